@@ -1,0 +1,1 @@
+"""Check LaTeX derivations, derive estimators, and test numeric code against formulas."""

@@ -1,0 +1,1 @@
+"""Verdicts on steps, and repairs for the wrong ones."""

@@ -1,0 +1,1 @@
+"""What a page knows, and what each of its signs claims."""

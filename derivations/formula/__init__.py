@@ -1,0 +1,1 @@
+"""The expression tree that every other layer speaks."""

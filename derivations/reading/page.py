@@ -1,0 +1,79 @@
+"""What reading yields: a page of statements, each a chain of sides joined by signs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from derivations.formula.tree import Comparison, Expr, Span
+
+
+class ReadError(ValueError):
+    """LaTeX that we do not understand."""
+
+    def __init__(self, cause: str, span: Span | None = None) -> None:
+        super().__init__(cause)
+        self.span = span
+
+
+class Reading(NamedTuple):
+    """Another way to read a side. A `strained` one can excuse a step, but never confirm it."""
+
+    tree: Expr
+    description: str
+    strained: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One expression of a chain: its likeliest reading, or the reason why it has none."""
+
+    span: Span
+    tree: Expr | ReadError
+    alternatives: Callable[[], Iterable[Reading]] = field(default=tuple, repr=False)
+
+
+class Sign(NamedTuple):
+    r"""A relation sign, at the offset of its own character.
+
+    `defines` marks `:=`, `\equiv`, `\triangleq` and a "def" above the sign; `imposes` a "!" or "set";
+    `cites` holds the labels of equations named above it, and `note` any other text there, such as "iid".
+    """
+
+    comparison: Comparison
+    offset: int
+    defines: bool = False
+    imposes: bool = False
+    cites: tuple[str, ...] = ()
+    note: str = ""
+
+
+Joint = Literal["", "row", "and", "where", "if", "for", "implies", "iff"]
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A chain such as `a = b <= c`, with one more side than signs. A lone expression has no sign."""
+
+    sides: tuple[Side, ...]
+    signs: tuple[Sign, ...]
+    joint: Joint = ""
+    """How it hangs on the statement before. Empty if it opens a formula, unless with an arrow."""
+    formula: int = 0
+    """The number of the formula that holds it."""
+    inline: bool = False
+    case: str = ""
+    """The `H_0` of `H_0: \\mu = 0`. It extends to the end of the row."""
+    labels: tuple[str, ...] = ()
+    before: str = ""
+    """The prose since the previous formula, without markup. Blank lines are kept."""
+    after: str = ""
+    """The prose up to the next formula."""
+    part: Literal["", "theorem", "proof"] = ""
+    section: int = 0
+    """Goes up at each heading and at each new theorem."""
+    given: bool = False
+    """It comes from a `given` comment."""
+    skipped: bool = False
+    """A `derivations: skip` comment excuses it."""
