@@ -18,3 +18,7 @@ class Budget:
         self.left -= units
         if self.left < 0:
             raise OutOfBudgetError
+
+
+class Abandoned(BaseException):
+    """Raised into a step from outside, as by a timeout. No judge's `except Exception` can swallow it."""
