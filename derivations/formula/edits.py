@@ -1,0 +1,138 @@
+"""The near neighbours of a formula: candidates for a repair, or for what some code really computes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from derivations.formula.latex import to_latex
+from derivations.formula.precedence import Level, level, reaches_right
+from derivations.formula.slips import RULES, Site, Stock
+from derivations.formula.tree import Add, Call, Expr, Index, Integral, Mul, Neg, Num, Reduction, Sym
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`correction` in place of the node at `site`, which gives `tree`.
+
+    The source is mended by putting `replacement`, the LaTeX of `new`, at the span of `old`. Those are
+    the changed node and its correction or, where that splice might change the meaning (the N of
+    `\\frac1N` has no braces to hold N-1), the nearest enclosing node for which it cannot.
+    """
+
+    site: Site
+    correction: Expr
+    tree: Expr
+    kind: str
+
+    @property
+    def old(self) -> Expr:
+        return self._splice[0].node
+
+    @property
+    def new(self) -> Expr:
+        return self._splice[1]
+
+    @cached_property
+    def replacement(self) -> str:
+        site, new = self._splice
+        text = to_latex(new)
+        return f"+ {text}" if _is_subtracted(site) and not text.startswith("-") else text
+
+    @cached_property
+    def description(self) -> str:
+        """Such as "N-1 in place of N+1"."""
+        site, new = self.site, self.correction
+        if self.kind == "sign" and isinstance(site.holder, Add) and site.position:
+            signs = "- in place of +" if isinstance(new, Neg) else "+ in place of -"
+            return f"{signs} before {_brief(site.node if isinstance(new, Neg) else new)}"
+        if isinstance(site.holder, Reduction | Integral) and self.kind == "limit":
+            return f"{_brief(new)} in place of {_brief(site.node)} as a limit"
+        # A lone number or index is hard to find, so show what holds it.
+        lone = isinstance(new, Num) or isinstance(site.holder, Index)
+        if lone and site.parent and len(_brief(site.parent.node)) < _BRIEF:
+            site, new = site.parent, _raised(site, new)
+        return f"{_brief(new)} in place of {_brief(site.node)}"
+
+    @cached_property
+    def _splice(self) -> tuple[Site, Expr]:
+        site, new = self.site, self.correction
+        while site.parent is not None and not (site.node.span and _fits(site, new)):
+            site, new = site.parent, _raised(site, new)
+        return site, new
+
+
+_BRIEF = 24
+
+
+def _brief(tree: Expr) -> str:
+    text = to_latex(tree)
+    return text.replace(" - ", "-").replace(" + ", "+") if len(text) < _BRIEF else text
+
+
+def small_edits(tree: Expr, symbols: Iterable[Sym] = ()) -> Iterator[Edit]:
+    """Each distinct tree that is one slip away, the likeliest slips first. `symbols` may be brought in."""
+    sites = list(_sites(Site(tree)))
+    stock = _stock(sites, symbols)
+    seen = {tree}
+    for kind, rule in RULES:
+        for site in sites:
+            for correction in rule(site, stock):
+                edited = _rebuilt(site, correction)
+                if edited not in seen:
+                    seen.add(edited)
+                    yield Edit(site, correction, edited, kind)
+
+
+def _sites(site: Site) -> Iterator[Site]:
+    """Children first, so that the smaller of two equivalent edits is met first."""
+    for position, child in enumerate(site.node.children):
+        yield from _sites(Site(child, site, position))
+    yield site
+
+
+def _stock(sites: list[Site], symbols: Iterable[Sym]) -> Stock:
+    names, indices, families = [], [], []
+    for site in sites:
+        if isinstance(site.node, Sym):
+            if isinstance(site.holder, Index):
+                (indices if site.position else families).append(site.node)
+            elif isinstance(site.holder, Reduction) and site.node is site.holder.variable:
+                indices.append(site.node)
+            elif not isinstance(site.holder, Call) or site.position:
+                names.append(site.node)
+    extra = list(symbols)
+    return Stock(*(tuple(dict.fromkeys(group)) for group in (names + extra, indices, families + extra)))
+
+
+def _raised(site: Site, new: Expr) -> Expr:
+    """The site's parent, with `new` at the site."""
+    assert site.holder is not None
+    children = list(site.holder.children)
+    children[site.position] = new
+    return site.holder.with_children(children)
+
+
+def _rebuilt(site: Site, new: Expr) -> Expr:
+    while site.parent is not None:
+        site, new = site.parent, _raised(site, new)
+    return new
+
+
+def _is_subtracted(site: Site) -> bool:
+    return isinstance(site.holder, Add) and site.position > 0 and isinstance(site.node, Neg)
+
+
+def _fits(site: Site, new: Expr) -> bool:
+    """Whether `new` can stand where the node does, however that was typed."""
+    old, holder = site.node, site.holder
+    if not old.children:
+        before, after = to_latex(old), to_latex(new)
+        return len(before) == len(after) == 1 and before.isdigit() == after.isdigit()
+    if isinstance(holder, Add):
+        return level(new) >= (Level.NEGATION if _is_subtracted(site) or not site.position else Level.PRODUCT)
+    if isinstance(holder, Mul):
+        # Its neighbours might run into a digit or a bare function.
+        return type(new) is type(old) and not reaches_right(new) and level(new) >= level(old)
+    return level(new) >= level(old) and bool(new.children) and not isinstance(holder, Index)

@@ -1,0 +1,290 @@
+"""The slips that people make in formulas. Each rule yields what one node may have been meant to be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from derivations.formula import tree as t
+from derivations.formula.symbols import free_symbols, replace, stem
+from derivations.formula.tree import ONE, TWO, Expr, Sym, apply, minus, product, total
+
+
+class Site(NamedTuple):
+    """One occurrence of a node: it is child number `position` of `parent`."""
+
+    node: Expr
+    parent: Site | None = None
+    position: int = 0
+
+    @property
+    def holder(self) -> Expr | None:
+        return None if self.parent is None else self.parent.node
+
+
+class Stock(NamedTuple):
+    """What else the writer had at hand."""
+
+    names: tuple[Sym, ...]
+    indices: tuple[Sym, ...]
+    families: tuple[Sym, ...]
+
+
+Rule = Callable[[Site, Stock], Iterator[Expr]]
+
+_COUNTS = frozenset({"N", "n", "M", "m", "K", "k", "D", "d", "T", "L", "p", "r", "nu"})
+_CONFUSED = (
+    ("sin", "cos"), ("sinh", "cosh"), ("tan", "tanh"), ("min", "max"), ("floor", "ceil"), ("exp", "log"),
+    ("trace", "det"), ("erf", "erfc"), ("gamma", "factorial"), ("gamma", "digamma"), ("kron", "hadamard"),
+    ("sum", "product"), ("argmin", "argmax"), ("<", ">"), ("<=", ">="), ("<", "<="), (">", ">="),
+)  # fmt: skip
+
+
+def _is_value(site: Site) -> bool:
+    """Whether arithmetic makes sense here, as it does not on an index, a bound variable or a relation."""
+    holder = site.holder
+    if isinstance(site.node, t.Relation | t.Logic | t.UpTo | t.Outcome | t.Support | t.SetOf):
+        return False
+    return not isinstance(holder, t.Index) and not _is_role(site, "variable", "function", "low", "high")
+
+
+def _is_role(site: Site, *fields: str) -> bool:
+    return any(getattr(site.holder, field, None) is site.node for field in fields)
+
+
+def _is_term(site: Site) -> bool:
+    """Whether this is a whole product, so that a factor could be missing from it."""
+    if isinstance(site.node, t.Neg) or not _is_value(site):
+        return False
+    return not isinstance(site.holder, t.Mul | t.Div | t.Reduction) and not _is_role(site, "base")
+
+
+def _looks_like_matrix(tree: Expr) -> bool:
+    return any(s.font == "bold" or (s.letter[0].isupper() and s.letter != "N") for s in free_symbols(tree))
+
+
+def _negated(tree: Expr) -> Expr:
+    return tree.operand if isinstance(tree, t.Neg) else t.Neg(tree)
+
+
+def _times(factor: Expr, tree: Expr) -> Expr:
+    if tree == ONE:
+        return factor
+    if isinstance(tree, t.Div):
+        return t.Div(_times(factor, tree.numerator), tree.denominator)
+    return t.Mul((factor, *(tree.factors if isinstance(tree, t.Mul) else (tree,))))
+
+
+def _over(tree: Expr, divisor: Expr) -> Expr:
+    if isinstance(tree, t.Div):
+        return t.Div(tree.numerator, _times(divisor, tree.denominator))
+    return t.Mul((t.Div(ONE, divisor), *tree.factors)) if isinstance(tree, t.Mul) else t.Div(tree, divisor)
+
+
+def _plus(tree: Expr, term: Expr) -> Expr:
+    return t.Add((*(tree.terms if isinstance(tree, t.Add) else (tree,)), term))
+
+
+def _omissions(parts: tuple[Expr, ...]) -> Iterator[tuple[Expr, ...]]:
+    return (parts[:n] + parts[n + 1 :] for n in range(len(parts)))
+
+
+def _swaps(parts: tuple[Expr, ...]) -> Iterator[tuple[Expr, ...]]:
+    for i, j in combinations(range(len(parts)), 2):
+        yield (*parts[:i], parts[j], *parts[i + 1 : j], parts[i], *parts[j + 1 :])
+
+
+def _sign(site: Site, _: Stock) -> Iterator[Expr]:
+    if isinstance(site.node, t.Neg) or (_is_term(site) and not isinstance(site.holder, t.Neg)):
+        yield _negated(site.node)
+
+
+def _count(site: Site, _: Stock) -> Iterator[Expr]:
+    node, holder = site.node, site.holder
+    in_offset = isinstance(holder, t.Add) and any(term in (ONE, t.Neg(ONE)) for term in holder.terms)
+    if isinstance(node, t.Add):
+        yield from (total(*rest) for rest in _omissions(node.terms) if _leaves_out_number(node, rest))
+    elif isinstance(node, Sym) and node.letter in _COUNTS and _is_value(site) and not in_offset:
+        yield from (minus(node, ONE), _plus(node, ONE))
+
+
+def _leaves_out_number(whole: t.Add, rest: tuple[Expr, ...]) -> bool:
+    return all(term in rest or not free_symbols(term) for term in whole.terms)
+
+
+def _number(site: Site, _: Stock) -> Iterator[Expr]:
+    if isinstance(node := site.node, t.Num) and not node.places and _is_value(site):
+        values = (node.value + 1, node.value - 1, node.value * 2, node.value / 2)
+        yield from (t.Num(value) for value in values if value > 1 and value.denominator == 1)
+        if node == TWO and not isinstance(site.holder, t.Mul | t.Pow) and not _is_role(site, "denominator"):
+            yield ONE
+
+
+def _limit(site: Site, _: Stock) -> Iterator[Expr]:
+    node = site.node
+    if _is_role(site, "low", "high") or (isinstance(site.holder, t.Index) and site.position):
+        if isinstance(node, t.Num):
+            yield from (t.Num(value) for value in (node.value - 1, node.value + 1) if value >= 0)
+        elif isinstance(node, Sym):
+            yield from (minus(node, ONE), _plus(node, ONE))
+
+
+def _exponent(site: Site, _: Stock) -> Iterator[Expr]:
+    node = site.node
+    if isinstance(node, t.Pow):
+        yield node.base
+    elif isinstance(node, t.Apply) and node.function == "sqrt":
+        yield node.args[0]
+    elif (
+        _is_value(site) and free_symbols(node) and not isinstance(node, t.Neg) and not _is_role(site, "base")
+    ):
+        yield t.Pow(node, TWO)
+
+
+def _spare_factor(site: Site, _: Stock) -> Iterator[Expr]:
+    match site.node:
+        case t.Mul(factors):
+            yield from (product(*rest) for rest in _omissions(factors))
+        case t.Div(numerator, denominator):
+            if numerator != ONE:
+                yield numerator
+            yield t.Div(ONE, denominator)
+
+
+def _missing_two(site: Site, _: Stock) -> Iterator[Expr]:
+    if _is_term(site):
+        yield from (_times(TWO, site.node), _over(site.node, TWO))
+
+
+def _index(site: Site, stock: Stock) -> Iterator[Expr]:
+    node = site.node
+    if isinstance(node, t.Index):
+        yield from (node.but(indices=indices) for indices in _swaps(node.indices))
+        yield node.base
+    elif isinstance(site.holder, t.Index) and site.position:
+        yield from stock.indices
+        if isinstance(node, t.Num):
+            yield from (name for name in stock.names if name.letter in _COUNTS)
+    elif isinstance(node, Sym) and node not in stock.indices and _is_value(site):
+        yield from (t.Index(node, (index,)) for index in stock.indices)
+
+
+def _transpose(site: Site, _: Stock) -> Iterator[Expr]:
+    match node := site.node:
+        case t.Apply("transpose", (matrix,)):
+            yield matrix
+        case t.Mul((t.Apply("transpose", (left,)), right)):
+            yield product(left, apply("transpose", right))
+        case t.Mul((left, t.Apply("transpose", (right,)))):
+            yield product(apply("transpose", left), right)
+        case _ if stem(node) and _is_value(site) and _looks_like_matrix(node):
+            yield apply("transpose", node)
+
+
+def _inverse(site: Site, _: Stock) -> Iterator[Expr]:
+    node = site.node
+    if isinstance(node, t.Div):
+        yield node.denominator if node.numerator == ONE else t.Div(node.denominator, node.numerator)
+    elif _is_value(site) and not isinstance(node, t.Pow | t.Neg) and not _is_role(site, "base", "exponent"):
+        if _looks_like_matrix(node):
+            yield t.Pow(node, t.Neg(ONE))
+        elif free_symbols(node) and (_is_term(site) or isinstance(site.holder, t.Mul)):
+            yield t.Div(ONE, node)
+
+
+def _order(site: Site, _: Stock) -> Iterator[Expr]:
+    match node := site.node:
+        case t.Mul(factors) if sum(map(_looks_like_matrix, factors)) > 1:
+            yield from (t.Mul(swapped) for swapped in _swaps(factors))
+        case t.Call(_, args, given):
+            for swapped in _swaps(args + given):
+                yield node.but(args=swapped[: len(args)], given=swapped[len(args) :])
+        case t.Apply(_, args):
+            yield from (node.but(args=swapped) for swapped in _swaps(args))
+        case t.Pow(base, exponent) if free_symbols(exponent):
+            yield t.Pow(exponent, base)
+
+
+def _name(site: Site, stock: Stock) -> Iterator[Expr]:
+    node = site.node
+    if isinstance(node, Sym) and not _is_role(site, "variable"):
+        others = stock.families if isinstance(site.holder, t.Index) and not site.position else stock.names
+        yield from sorted(others, key=lambda other: other.letter.lower() != node.letter.lower())
+        yield from (node.but(accents=accents) for accents in ((), ("hat",), ("bar",)) if node.accents)
+
+
+def _spare_term(site: Site, _: Stock) -> Iterator[Expr]:
+    if isinstance(site.node, t.Add):
+        yield from (total(*rest) for rest in _omissions(site.node.terms))
+
+
+def _function(site: Site, _: Stock) -> Iterator[Expr]:
+    node = site.node
+    for field in ("function", "fold", "comparison"):
+        name = getattr(node, field, None)
+        yield from (node.but(**{field: b if name == a else a}) for a, b in _CONFUSED if name in (a, b))
+    if isinstance(node, t.Apply) and len(node.args) == 1:
+        yield node.args[0]
+
+
+def _brackets(site: Site, _: Stock) -> Iterator[Expr]:
+    match site.node:
+        case t.Mul((*outer, t.Add((first, *rest)))):
+            yield total(product(*outer, first), *rest)
+        case t.Neg(t.Add((first, *rest))):
+            yield total(_negated(first), *rest)
+        case t.Add((t.Mul((*outer, first)), *rest)):
+            yield product(*outer, total(first, *rest))
+        case t.Add((t.Neg(t.Mul((*outer, first))), *rest)):
+            yield t.Neg(product(*outer, total(first, *rest)))
+        case t.Add((t.Neg(first), *rest)):
+            yield t.Neg(total(first, *rest))
+
+
+def _missing_symbol(site: Site, stock: Stock) -> Iterator[Expr]:
+    if _is_term(site):
+        for name in stock.names:
+            yield from (_times(name, site.node), _over(site.node, name))
+
+
+def _swapped_names(site: Site, _: Stock) -> Iterator[Expr]:
+    if site.parent is None or isinstance(site.holder, t.Relation):
+        leaves = dict.fromkeys(node for node in site.node.walk() if stem(node))
+        for a, b in combinations(leaves, 2):
+            if type(a) is type(b):
+                yield replace(site.node, {a: b, b: a})
+
+
+def _missing_one(site: Site, _: Stock) -> Iterator[Expr]:
+    if _is_value(site) and free_symbols(site.node) and not isinstance(site.holder, t.Add | t.Neg):
+        yield from (_plus(site.node, ONE), _plus(site.node, t.Neg(ONE)), minus(ONE, site.node))
+
+
+def _missing_function(site: Site, _: Stock) -> Iterator[Expr]:
+    if _is_value(site) and free_symbols(site.node) and not isinstance(site.node, t.Neg):
+        yield from (apply(function, site.node) for function in ("sqrt", "abs", "log"))
+
+
+RULES: tuple[tuple[str, Rule], ...] = (
+    ("sign", _sign),
+    ("offset", _count),
+    ("number", _number),
+    ("factor", _spare_factor),
+    ("exponent", _exponent),
+    ("factor", _missing_two),
+    ("transpose", _transpose),
+    ("index", _index),
+    ("limit", _limit),
+    ("name", _name),
+    ("inverse", _inverse),
+    ("order", _order),
+    ("term", _spare_term),
+    ("function", _function),
+    ("brackets", _brackets),
+    ("factor", _missing_symbol),
+    ("name", _swapped_names),
+    ("offset", _missing_one),
+    ("function", _missing_function),
+)
+"""With the kind of slip that each mends, the likeliest first."""

@@ -1,0 +1,40 @@
+from fractions import Fraction
+
+import pytest
+
+from derivations.formula import tree as t
+from derivations.formula.latex import to_latex
+from derivations.formula.tree import ONE, TWO, Sym, apply, minus, product, total
+
+x, y, n, N, mu = map(Sym, ("x", "y", "n", "N", "mu"))
+x_n = t.Index(x, (n,))
+SUM = t.Reduction("sum", n, x_n, ONE, N)
+
+
+@pytest.mark.parametrize(
+    ("tree", "text"),
+    [
+        (SUM.but(body=t.Pow(minus(x_n, mu), TWO)), r"\sum_{n=1}^N (x_n - \mu)^2"),
+        (product(SUM, y), r"\left( \sum_{n=1}^N x_n \right) y"),
+        (product(apply("log", x), apply("log", y)), r"\ln(x) \ln y"),
+        (product(x, TWO), r"x \cdot 2"),
+        (minus(x, total(y, ONE)), "x - (y + 1)"),
+        (total(x, t.number(Fraction(-1, 2))), r"x - \frac{1}{2}"),
+        (t.Num(Fraction(1, 20), 3), "0.050"),
+        (t.Pow(t.number(-1), t.Neg(t.Div(N, TWO))), "(-1)^{-N/2}"),
+        (t.Index(Sym("mu", "bold", ("hat",), "ML"), (n,)), r"\hat{\boldsymbol{\mu}}_{\mathrm{ML},n}"),
+        (t.Pow(apply("transpose", x), TWO), r"(x^\top)^2"),
+        (t.Derivative(t.Derivative(y, x), x), r"\frac{\partial^2 y}{\partial x^2}"),
+        (t.Covariance(x, x, (y,)), r"\operatorname{Var}[x \mid y]"),
+        (t.Density(Sym("p"), (t.Outcome(x, (), x),), (t.Outcome(y, (), ONE),)), r"p(x \mid y = 1)"),
+        (t.SetOf((t.Reduction("row", n, n, ONE, N),)), r"\{1, \ldots, N\}"),
+        (t.UpTo("constant", x, y, (x,)), r"x = y + \text{const}"),
+        (t.Filled(t.ZERO, N, ONE), r"\mathbf{0}"),
+    ],
+)
+def test_a_tree_is_written_as_in_a_textbook(tree, text):
+    assert to_latex(tree) == text
+
+
+def test_every_kind_of_node_has_a_printer():
+    assert set(t.Expr.__subclasses__()) <= set(to_latex.registry)
