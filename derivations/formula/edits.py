@@ -93,7 +93,9 @@ def _sites(site: Site) -> Iterator[Site]:
 
 
 def _stock(sites: list[Site], symbols: Iterable[Sym]) -> Stock:
-    names, indices, families = [], [], []
+    names: list[Sym] = []
+    indices: list[Sym] = []
+    families: list[Sym] = []
     for site in sites:
         if isinstance(site.node, Sym):
             if isinstance(site.holder, Index):
