@@ -1,0 +1,175 @@
+"""Differences that lose digits, and the forms that do not."""
+
+from __future__ import annotations
+
+from collections import Counter
+from fractions import Fraction
+from itertools import permutations
+
+from derivations.context.problem import SCALAR, Setting
+from derivations.formula.symbols import free_symbols, substitute
+from derivations.formula.tree import (
+    ONE,
+    TWO,
+    Add,
+    Apply,
+    Div,
+    Expr,
+    Mul,
+    Neg,
+    Pow,
+    Reduction,
+    Sym,
+    apply,
+    minus,
+    number,
+    product,
+)
+from derivations.kernels.factors import Factors, added, factors_of, negated, scalar_factors, terms_of
+from derivations.kernels.fused import shape
+from derivations.kernels.linear import constant, length, linear
+from derivations.kernels.signs import is_nonnegative
+
+_HALF = Fraction(1, 2)
+
+
+def avoid_cancellation(tree: Expr, setting: Setting) -> Expr:
+    """Rewrite one node, whose children have had their turn."""
+    if not isinstance(tree, Add | Div | Pow) or shape(tree, setting) != SCALAR:
+        return tree
+    if isinstance(tree, Add):
+        return _with_constant(tree, setting) or _of_two_terms(tree, setting) or tree
+    return _sigmoid(tree, setting) or tree
+
+
+def _with_constant(tree: Add, setting: Setting) -> Expr | None:
+    """c + k f(x), where f has a complement that is computed directly."""
+    form = linear(tree)
+    if len(form.terms) != 1 or not form.constant:
+        return None
+    [(atom, weight)] = form.terms.items()
+    found = _complement(atom, weight / form.constant, setting)
+    if found is None or form.constant == 1:
+        return found
+    return negated(found) if form.constant == -1 else Mul((linear(number(form.constant)).tree(), found))
+
+
+def _complement(atom: Expr, weight: Fraction, setting: Setting) -> Expr | None:
+    """1 + weight * atom."""
+    match atom:
+        case Apply("erf", (x,)) if abs(weight) == 1:
+            return apply("erfc", negated(x) if weight == 1 else x)
+        case Apply("erfc", (x,)) if weight == -_HALF:
+            return Div(apply("erfc", negated(x)), TWO)
+        case Apply("tanh", (x,)) if abs(weight) == 1:
+            return Mul((TWO, apply("sigmoid", Mul((TWO, x if weight == 1 else negated(x))))))
+        case Apply("sigmoid", (x,)) if weight == -2:
+            return Neg(apply("tanh", Div(x, TWO)))
+    if weight != -1:
+        return None
+    match atom:
+        case Apply("exp", (x,)):
+            return Neg(apply("expm1", x))
+        case Apply("sigmoid", (x,)):
+            return apply("sigmoid", negated(x))
+        case Apply("cos", (x,)):
+            return Mul((TWO, Pow(apply("sin", Div(x, TWO)), TWO)))
+        case Apply("cosh", (x,)):
+            return Neg(Mul((TWO, Pow(apply("sinh", Div(x, TWO)), TWO))))
+        case Pow(Apply("tanh", (x,)), power) if power == TWO:
+            return Pow(apply("sech", x), TWO)
+        case Apply("sqrt", (base,)) if (x := beyond_one(base)) is not None:
+            return Neg(Div(x, Add((ONE, atom))))
+        case Pow(base, power) if (x := beyond_one(base)) is not None and is_nonnegative(base, setting):
+            return Neg(apply("expm1", apply("xlog1py", power, x)))
+    return None
+
+
+def beyond_one(tree: Expr) -> Expr | None:
+    """The x of 1 + x."""
+    terms = terms_of(tree)
+    if len(terms) < 2 or ONE not in terms:
+        return None
+    terms.remove(ONE)
+    return added(terms)
+
+
+def _sigmoid(tree: Div | Pow, setting: Setting) -> Expr | None:
+    """u / (1 + exp(x)), where u may hold exp(x) too."""
+    if isinstance(tree, Pow):
+        return _sigmoid(Div(ONE, tree.base), setting) if constant(tree.exponent) == -1 else None
+    negative, above, below = scalar_factors(tree, setting)
+    for divisor in below:
+        match growth := beyond_one(divisor):
+            case Apply("exp", (x,)):
+                sigmoid = apply("sigmoid", x if growth in above else negated(x))
+                return Factors(negative, (*_less(above, growth), sigmoid), _less(below, divisor)).tree()
+    return None
+
+
+def _less(factors: tuple[Expr, ...], one: Expr) -> tuple[Expr, ...]:
+    return tuple((Counter(factors) - Counter([one])).elements())
+
+
+def _of_two_terms(tree: Add, setting: Setting) -> Expr | None:
+    terms = terms_of(tree)
+    for first, second in permutations(terms, 2) if len(terms) == 2 else ():
+        match first, second:
+            case Apply("exp", (x,)), Neg(Apply("exp", (y,))) if linear(x) == linear(Neg(y)):
+                return Mul((TWO, apply("sinh", x)))
+        if found := _centred(_Monomial(first, setting), _Monomial(second, setting)):
+            return found
+    return None
+
+
+class _Monomial:
+    """A product as a rational number and powers of the other factors."""
+
+    def __init__(self, tree: Expr, setting: Setting) -> None:
+        self.setting = setting
+        self.scale = Fraction(1)
+        self.powers: Counter[Expr] = Counter()
+        self.include(tree, 1)
+
+    def include(self, tree: Expr, power: int) -> None:
+        negative, above, below = scalar_factors(tree, self.setting)
+        self.scale *= -1 if negative and power % 2 else 1
+        for factor, times in [(f, power) for f in above] + [(f, -power) for f in below]:
+            if value := constant(factor):
+                self.scale *= value**times
+            elif isinstance(factor, Pow) and factor.exponent == TWO:
+                self.include(factor.base, 2 * times)
+            else:
+                self.powers[factor] += times
+
+    def take_sums(self) -> list[Reduction]:
+        """Remove the plain sums above the line."""
+        sums = [f for f in self.powers.elements() if isinstance(f, Reduction) and f.fold == "sum"]
+        self.powers.subtract(sums)
+        return sums
+
+    def tree(self) -> Expr:
+        above = (number(abs(self.scale)), *self.powers.elements())
+        return factors_of(Factors(self.scale < 0, above, tuple((-self.powers).elements())).tree()).tree()
+
+
+def _centred(first: _Monomial, second: _Monomial) -> Expr | None:
+    """c Σuv - (c/N) Σu Σv is c Σ(u - mean u)(v - mean v): the one-pass variance and its kin."""
+    match first.take_sums(), second.take_sums():
+        case [Reduction(variable=Sym() as n, low=Expr() as low, high=Expr() as high) as joint], [u, v]:
+            size = length(low, high)
+        case _:
+            return None
+    if any((s.low, s.high, s.where) != (low, high, None) for s in (joint, u, v)):
+        return None
+    if n in free_symbols(u) or n in free_symbols(v):
+        return None
+    parts = [substitute(s.body, {s.variable: n}) for s in (u, v) if isinstance(s.variable, Sym)]
+    if any(shape(part, first.setting) != SCALAR for part in parts):
+        return None
+    second.include(Neg(size), 1)
+    rest = _Monomial(Div(joint.body, product(*parts)), first.setting)
+    if (first.scale, first.powers) != (second.scale, second.powers) or rest.tree() != ONE:
+        return None
+    deviations = [minus(part, Div(joint.but(body=part), size)) for part in parts]
+    return factors_of(Mul((first.tree(), joint.but(body=product(*deviations))))).tree()

@@ -1,0 +1,233 @@
+"""Work with the logarithm of whatever may overflow or underflow.
+
+One idea covers log-sum-exp, softmax, ratios of gamma functions and the logs of likelihoods: write a
+value as `coefficient * exp(exponent)`, with a coefficient of ordinary size, and exponentiate last or never.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from derivations.context.problem import SCALAR, Setting
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    Add,
+    Apply,
+    Div,
+    Expr,
+    Mul,
+    Neg,
+    Pow,
+    Reduction,
+    apply,
+    minus,
+)
+from derivations.kernels.cancellation import beyond_one
+from derivations.kernels.factors import (
+    Factors,
+    added,
+    factors_of,
+    multiplied,
+    negated,
+    scalar_factors,
+    terms_of,
+)
+from derivations.kernels.fused import shape
+from derivations.kernels.linear import constant
+from derivations.kernels.signs import is_integer, is_nonnegative, is_positive
+
+_GROWING = frozenset({"exp", "gamma", "factorial", "binomial", "det", "cosh"})
+
+
+class Scaled(NamedTuple):
+    coefficient: Expr
+    exponent: Expr = ZERO
+
+    def tree(self) -> Expr:
+        growth = ONE if self.exponent == ZERO else apply("exp", self.exponent)
+        return factors_of(Mul((self.coefficient, growth))).tree()
+
+
+class Logarithms:
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+
+    def stabilise(self, tree: Expr) -> Expr:
+        match tree:
+            case Apply("log", (argument,)) if self._is_scalar(argument):
+                return self._log(argument)
+            case Apply("log", (argument,)) if (x := beyond_one(argument)) is not None:
+                return apply("log1p", self.stabilise(x))
+            case Pow(Reduction("product"), power) if free_symbols(power) or constant(power) is not None:
+                return self._scaled(tree).tree()  # a geometric mean
+            case Apply("root", (Reduction("product") as base, order)):
+                coefficient, exponent = self._scaled(base)
+                root = ONE if coefficient == ONE else apply("root", coefficient, order)
+                return Scaled(root, Div(exponent, order)).tree()
+            case Mul() | Div():
+                return self._product(tree)
+        return tree.map(self.stabilise)
+
+    def _is_scalar(self, tree: Expr) -> bool:
+        return shape(tree, self._setting) == SCALAR
+
+    def _product(self, tree: Expr) -> Expr:
+        """Factors that may overflow one by one are joined, and 0 log 0 is 0."""
+        negative, above, below = scalar_factors(tree, self._setting)
+        kinds = [self._growth(factor) for factor in above + below]
+        if 2 in kinds and sum(kinds) > 2:
+            return self._scaled(tree).tree()
+        logs = [f for f in above if isinstance(f, Apply) and f.function == "log" and self._is_scalar(f)]
+        weights = [f for f in above if f not in logs and self._may_vanish(f)]
+        if len(logs) == 1 and weights and not is_positive(logs[0].args[0], self._setting):
+            match self.stabilise(logs[0]):
+                case Apply("log" | "log1p") as log:
+                    rest = [self.stabilise(f) for f in above if f != logs[0] and f not in weights]
+                    weighted = self._times(multiplied(*map(self.stabilise, weights)), log)
+                    return Factors(negative, (weighted, *rest), tuple(map(self.stabilise, below))).tree()
+        return tree.map(self.stabilise)
+
+    def _may_vanish(self, factor: Expr) -> bool:
+        return self._is_scalar(factor) and not is_positive(factor, self._setting)
+
+    def _growth(self, tree: Expr) -> int:
+        """2 for what leaves the range of floats at modest arguments, 1 for a power, and otherwise 0."""
+        match tree:
+            case Apply("sqrt", (inner,)) | Neg(inner) | Reduction("sum", body=inner):
+                return self._growth(inner)
+            case Apply(function):
+                return 2 if function in _GROWING and self._is_scalar(tree) else 0
+            case Reduction("product"):
+                return 2 if self._is_scalar(tree) else 0
+            case Pow(base, power) if self._is_scalar(base):
+                return max(self._growth(base), 1 if free_symbols(power) else 0)
+            case Add() | Mul() | Div() if self._is_scalar(tree):
+                return max(map(self._growth, tree.children))
+        return 0
+
+    def _log(self, tree: Expr) -> Expr:
+        coefficient, exponent = self._scaled(tree, logged=True)
+        return added([exponent, self._plain_log(coefficient)])
+
+    def _plain_log(self, tree: Expr) -> Expr:
+        match tree:
+            case Div(numerator, denominator) if numerator == ONE:
+                return negated(self._plain_log(denominator))
+            case Apply("sqrt", (square,)):
+                return Div(self._plain_log(square), TWO)
+        if (x := beyond_one(tree)) is not None:
+            return apply("log1p", x)
+        return ZERO if tree == ONE else apply("log", tree)
+
+    def _times(self, weight: Expr, log: Expr) -> Expr:
+        """A multiple of a logarithm that is 0 where the weight is, as 0^0 = 1 asks."""
+        if isinstance(log, Apply) and log.function in ("log", "log1p") and self._may_vanish(weight):
+            argument = log.args[0] if log.function == "log" else Add((ONE, log.args[0]))
+            if not is_positive(argument, self._setting):
+                return apply("xlogy" if log.function == "log" else "xlog1py", weight, log.args[0])
+        return multiplied(weight, log)
+
+    def _scaled(self, tree: Expr, logged: bool = False) -> Scaled:
+        """`logged` says that this is a factor of a logarithm's argument, and so may be taken as positive."""
+        if self._is_scalar(tree) or isinstance(tree, Mul | Div):
+            match tree:
+                case Mul() | Div() | Neg():
+                    return self._scaled_product(tree, logged)
+                case Pow(base, power):
+                    return self._scaled_power(base, self.stabilise(power), logged)
+                case Apply("sqrt", (square,)):
+                    coefficient, exponent = self._scaled(square, logged)
+                    root = ONE if coefficient == ONE else apply("sqrt", coefficient)
+                    return Scaled(root, ZERO if exponent == ZERO else Div(exponent, TWO))
+                case Apply() if found := self._scaled_function(tree.map(self.stabilise), logged):
+                    return found
+                case Add() if self._growth(tree) == 2:
+                    return self._scaled_terms(terms_of(tree))
+                case Reduction("sum") if self._growth(tree) == 2:
+                    return self._scaled_sum(tree)
+                case Reduction("product"):
+                    sign, size = self._sign_and_log(self._scaled(tree.body, logged))
+                    return Scaled(
+                        ONE if sign == ONE else tree.but(body=sign), tree.but(fold="sum", body=size)
+                    )
+        return Scaled(self.stabilise(tree))
+
+    def _sign(self, tree: Expr) -> Expr:
+        return ONE if is_nonnegative(tree, self._setting) else apply("sign", tree)
+
+    def _sign_and_log(self, value: Scaled) -> Scaled:
+        sign = self._sign(value.coefficient)
+        size = value.coefficient if sign == ONE else apply("abs", value.coefficient)
+        return Scaled(sign, added([self._plain_log(size), value.exponent]))
+
+    def _scaled_product(self, tree: Expr, logged: bool) -> Scaled:
+        negative, above, below = scalar_factors(tree, self._setting)
+        if len(above) == 1 and not (negative or below) and isinstance(above[0], Mul):  # matrices alone
+            return Scaled(above[0].map(self.stabilise))
+        top, bottom = ([self._scaled(factor, logged) for factor in part] for part in (above, below))
+        exponent = added([*(part.exponent for part in top), *(negated(part.exponent) for part in bottom)])
+        kept = (
+            tuple(part.coefficient for part in parts if part.coefficient != ONE) for parts in (top, bottom)
+        )
+        return Scaled(factors_of(Factors(negative, *kept).tree()).tree(), exponent)
+
+    def _scaled_power(self, base: Expr, power: Expr, logged: bool) -> Scaled:
+        whole = is_integer(power, self._setting)
+        value = self._scaled(base, logged and not whole)
+        if not free_symbols(power):
+            coefficient = ONE if value.coefficient == ONE else Pow(value.coefficient, power)
+            return Scaled(coefficient, multiplied(power, value.exponent))
+        if logged and not whole:
+            sign, log = ONE, added([self._plain_log(value.coefficient), value.exponent])
+        else:
+            sign, log = self._sign_and_log(value)
+        return Scaled(ONE if sign == ONE else Pow(sign, power), self._times(power, log))
+
+    def _scaled_function(self, call: Apply, logged: bool) -> Scaled | None:
+        x = call.args[0]
+        match call.function:
+            case "exp":
+                return Scaled(ONE, x)
+            case "sigmoid":
+                return Scaled(ONE, Neg(apply("softplus", negated(x))))
+            case "expm1" if logged and is_nonnegative(negated(x), self._setting):
+                return Scaled(Neg(ONE), apply("log1mexp", x))
+            case "expm1" if logged:
+                size = apply("log1mexp", Neg(apply("abs", x)))
+                return Scaled(self._sign(x), Add((apply("max", x, ZERO), size)))
+            case "cosh":
+                rest = Div(apply("expm1", Neg(Mul((TWO, apply("abs", x))))), TWO)
+                return Scaled(Add((ONE, rest)), apply("abs", x))
+            case "erfc" if logged:
+                return Scaled(ONE, apply("log_erfc", x))
+            case "factorial":
+                return Scaled(ONE, apply("log_gamma", Add((x, ONE))))
+            case "gamma" | "binomial":
+                return Scaled(ONE if logged else self._sign(call), apply(f"log_{call.function}", *call.args))
+            case "det":
+                sign = ONE if is_nonnegative(call, self._setting) else apply("det_sign", x)
+                return Scaled(sign, apply("log_det", x))
+            case "abs" if isinstance(x, Apply) and x.function == "det":
+                return Scaled(ONE, apply("log_det", *x.args))
+        return None
+
+    def _scaled_terms(self, terms: list[Expr]) -> Scaled:
+        parts = [self._scaled(term) for term in terms]
+        match parts:
+            case [first, second] if first.coefficient == second.coefficient == ONE:
+                if ZERO in (first.exponent, second.exponent):
+                    return Scaled(ONE, apply("softplus", added([first.exponent, second.exponent])))
+        shift = apply("finite", apply("max", *(part.exponent for part in parts)))
+        return Scaled(added(_shifted(part, shift) for part in parts), shift)
+
+    def _scaled_sum(self, tree: Reduction) -> Scaled:
+        body = self._scaled(tree.body)
+        shift = apply("finite", tree.but(fold="max", body=body.exponent))
+        return Scaled(tree.but(body=_shifted(body, shift)), shift)
+
+
+def _shifted(value: Scaled, shift: Expr) -> Expr:
+    return value._replace(exponent=minus(value.exponent, shift)).tree()

@@ -1,0 +1,19 @@
+"""The form of a formula that loses least to rounding, overflow and underflow.
+
+Every rewrite keeps the value wherever the formula is defined, and none expands a square.
+"""
+
+from __future__ import annotations
+
+from derivations.context.problem import Setting
+from derivations.formula.symbols import rewrite
+from derivations.formula.tree import Expr
+from derivations.kernels.cancellation import avoid_cancellation
+from derivations.kernels.inverses import avoid_inverse
+from derivations.kernels.logarithms import Logarithms
+
+
+def stabilise(tree: Expr, setting: Setting) -> Expr:
+    """An equal tree, with the same symbols, that may hold the functions of `fused.FUSED`."""
+    tree = rewrite(tree, lambda node: avoid_inverse(avoid_cancellation(node, setting), setting))
+    return Logarithms(setting).stabilise(tree)
