@@ -62,6 +62,8 @@ class Variable:
     """An integer that counts terms, rows or columns, and so has to be small in a sampled world."""
     runs_over: Axis | None = None
     """Set for a free index, such as the k of `a_k`."""
+    declared: bool = False
+    """Its range was stated, if only as the reals, so a claim must hold on all of it."""
 
 
 @dataclass(frozen=True)
