@@ -34,6 +34,7 @@ WRITTEN_ONLY = frozenset({
     "multinomial",  # (n, k_1, k_2, ...)
     "differential",  # a loose dx
     "plus_minus",
+    "nth_derivative",  # (body, variable, order), where the order is no numeral
     "union", "intersection", "difference", "complement", "compose",
     "such_that",  # (x, condition) in set-builder braces
 })  # fmt: skip

@@ -1,0 +1,249 @@
+"""Dots stand for the terms between their neighbours: find the pattern that the neighbours share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from derivations.formula.symbols import fresh, rewrite, substitute
+from derivations.formula.tree import (
+    INFINITY, ONE, ZERO, Add, Apply, Const, Div, Expr, Fold, Matrix, Mul, Neg, Num, Pow, Reduction, Span, Sym,
+    number, product,
+)  # fmt: skip
+
+Linear: TypeAlias = dict[Expr, Fraction]
+"""Coefficients by term. The constant is that of ONE."""
+
+
+class Pattern(NamedTuple):
+    """`body` gives the first neighbour when `variable` is `low`, and the second when it is `high`."""
+
+    variable: Sym
+    body: Expr
+    low: Expr
+    high: Expr
+
+    def at(self, value: Expr) -> Expr:
+        return _tidy(substitute(self.body, {self.variable: value}))
+
+
+def is_dots(tree: Expr) -> bool:
+    inner = tree.operand if isinstance(tree, Neg) else tree
+    return isinstance(inner, Const) and inner.name == "dots"
+
+
+def fold_dots(terms: list[Expr], fold: Fold, variable: Sym | None = None) -> list[Expr]:
+    """The terms, with each run that dots abbreviate made one reduction."""
+    position = 1
+    while position < len(terms):
+        if is_dots(terms[position]):
+            variable = variable or _unused(terms)
+            for width in (1, 2, 3) if fold == "product" else (1,):
+                if found := _fold_at(terms, position, width, fold, variable):
+                    first, last, reduction = found
+                    terms, position = [*terms[:first], reduction, *terms[last:]], first
+                    break
+        position += 1
+    return terms
+
+
+def _unused(trees: Sequence[Expr]) -> Sym:
+    letters = {node.letter for tree in trees for node in tree.walk() if isinstance(node, Sym)}
+    taken = {node for tree in trees for node in tree.walk() if isinstance(node, Sym)}
+    return next((Sym(letter) for letter in "ijklmrs" if letter not in letters), fresh(Sym("i"), taken))
+
+
+def _fold_at(
+    terms: list[Expr], dots: int, width: int, fold: Fold, variable: Sym
+) -> tuple[int, int, Reduction] | None:
+    """The reduction for the dots at this position, and the slice of terms that it replaces."""
+    before = [product(*terms[end - width : end]) for end in range(dots, width - 1, -width)]
+    after = [product(*terms[end - width : end]) for end in range(dots + width + 1, len(terms) + 1, width)]
+    pattern = _bounded(before, after, variable) if after else _endless(before, variable)
+    if pattern is None:
+        return None
+    low, leading = _extended(pattern, pattern.low, before[1:], -1)
+    high, trailing = _extended(pattern, pattern.high, after[1:], 1)
+    if not after and leading < min(2, len(before) - 1):
+        return None
+    if len(before) > leading + 1 and _skips(pattern, before[leading + 1], alone=not leading):
+        return None
+    first, last = dots - width * (leading + 1), dots + 1 + width * (trailing + bool(after))
+    spans = [term.span for term in terms[first:last] if term.span]
+    span = Span(min(span.start for span in spans), max(span.end for span in spans))
+    parts = [_placed(part, span) for part in (variable, pattern.body, low, high)]
+    return first, last, Reduction(fold, *parts, span=span)
+
+
+def _placed(tree: Expr, span: Span) -> Expr:
+    """What was not written out stands at the whole run."""
+    return rewrite(tree, lambda node: node if node.span else node.but(span=span))
+
+
+def _bounded(before: list[Expr], after: list[Expr], variable: Sym) -> Pattern | None:
+    pattern = _shared(before[0], after[0], variable) if before else None
+    if pattern is None:
+        return None
+    length = _difference(pattern.high, pattern.low)
+    symbolic = [coefficient for term, coefficient in length.items() if term != ONE]
+    if max(symbolic or [length.get(ONE, Fraction())]) > 0:
+        return pattern
+    mirrored = _sum({pattern.low: Fraction(1), variable: Fraction(-1)})
+    count = _sum(_difference(pattern.low, pattern.high))
+    return Pattern(variable, substitute(pattern.body, {variable: mirrored}), ZERO, count)
+
+
+def _endless(before: list[Expr], variable: Sym) -> Pattern | None:
+    pattern = _shared(before[1], before[0], variable) if len(before) > 1 else None
+    if pattern is None or _difference(pattern.high, pattern.low) != {ONE: 1}:
+        return None
+    return pattern._replace(low=pattern.high, high=INFINITY)
+
+
+def _extended(pattern: Pattern, end: Expr, neighbours: list[Expr], step: int) -> tuple[Expr, int]:
+    """Move one end of the range over the neighbours that fit the pattern, and count them."""
+    count = 0
+    for neighbour in neighbours:
+        further = _shifted(end, step)
+        if pattern.at(further) != _tidy(neighbour):
+            break
+        end, count = further, count + 1
+    return end, count
+
+
+def _skips(pattern: Pattern, earlier: Expr, alone: bool) -> bool:
+    """Whether an earlier term has the pattern's form but not its step, as in 1 + 3 + ... + n."""
+    other = _shared(earlier, pattern.at(pattern.low), pattern.variable)
+    return alone and other is not None and other.body == pattern.body and isinstance(other.low, Num)
+
+
+def _shared(first: Expr, last: Expr, variable: Sym) -> Pattern | None:
+    """Anti-unify two trees that differ only in whole numbers, all by the same amount."""
+    ends: list[tuple[Expr, Expr]] = []
+
+    def merge(left: Expr, right: Expr) -> Expr | None:
+        if left == right:
+            return left
+        if (_is_count(left) or _is_count(right)) and _is_linear(left) and _is_linear(right):
+            ends.append((left, right))
+            shift = _difference(left, ends[0][0])
+            if shift == _difference(right, ends[0][1]):
+                return _sum({variable: Fraction(1), **shift})
+            return None
+        if isinstance(right, Pow) and right.base == left:
+            left = Pow(left, ONE)
+        if not _alike(left, right):
+            return None
+        children = [merge(a, b) for a, b in zip(left.children, right.children, strict=True)]
+        merged = [child for child in children if child is not None]
+        return left.with_children(merged) if len(merged) == len(children) else None
+
+    body = merge(first, last)
+    return Pattern(variable, body, *ends[0]) if body is not None and ends else None
+
+
+def _alike(left: Expr, right: Expr) -> bool:
+    """Whether two nodes differ in nothing but their children."""
+    if type(left) is not type(right) or not left.children or len(left.children) != len(right.children):
+        return False
+    return left.with_children(list(right.children)) == right
+
+
+def _is_count(tree: Expr) -> bool:
+    """A number, or a sum that has one: a bare letter against another is no sign of counting."""
+    return ONE in _linear(tree) or tree == ZERO or isinstance(tree, Add)
+
+
+def _is_linear(tree: Expr) -> bool:
+    return all(
+        coefficient.denominator == 1 and not isinstance(term, Pow | Div | Apply | Matrix | Reduction | Const)
+        for term, coefficient in _linear(tree).items()
+    )
+
+
+def _linear(tree: Expr) -> Linear:
+    result: Linear = {}
+    for term, coefficient in _terms(tree, Fraction(1)):
+        result[term] = result.get(term, Fraction()) + coefficient
+    return {term: coefficient for term, coefficient in result.items() if coefficient}
+
+
+def _terms(tree: Expr, scale: Fraction) -> Iterator[tuple[Expr, Fraction]]:
+    match tree:
+        case Num():
+            yield ONE, scale * tree.value
+        case Neg():
+            yield from _terms(tree.operand, -scale)
+        case Add():
+            for term in tree.terms:
+                yield from _terms(term, scale)
+        case _:
+            yield tree, scale
+
+
+def _difference(left: Expr, right: Expr) -> Linear:
+    return _linear(Add((left, Neg(right))))
+
+
+def _shifted(tree: Expr, step: int) -> Expr:
+    return _sum(_linear(Add((tree, number(step)))))
+
+
+def _sum(linear: Linear) -> Expr:
+    terms: list[Expr] = []
+    for term, coefficient in sorted(linear.items(), key=lambda entry: entry[0] == ONE):
+        size = number(abs(coefficient))
+        scaled = size if term == ONE else term if size == ONE else Mul((size, term))
+        terms.append(scaled if coefficient > 0 else Neg(scaled))
+    return Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else ZERO
+
+
+def _tidy(tree: Expr) -> Expr:
+    """Write a term as people write the first few of a series: x for x^1, and w for w x^0."""
+
+    def simplify(node: Expr) -> Expr:
+        match node:
+            case Add() | Neg():
+                return _sum(_linear(node))
+            case Pow() if node.exponent in (ZERO, ONE) or node.base == ONE:
+                return node.base if node.exponent == ONE else ONE
+            case Apply(function="factorial") if node.args[0] in (ZERO, ONE):
+                return ONE
+            case Div() if node.denominator == ONE:
+                return node.numerator
+            case Mul():
+                return product(*(factor for factor in node.factors if factor != ONE))
+        return node
+
+    return rewrite(tree, simplify)
+
+
+def fold_table(rows: list[list[Expr]], span: Span) -> Expr:
+    """A matrix, with the dots in its rows and columns folded where they follow a pattern."""
+    if not any(is_dots(cell) for row in rows for cell in row):
+        return Matrix(tuple(map(tuple, rows)), span=span)
+    if diagonal := _diagonal(rows):
+        return Apply("diag", (Matrix(((diagonal,),), span=span),), span=span)
+    variable = _unused([cell for row in rows for cell in row])
+    lines: list[Expr] = []
+    for row in rows:
+        cells = row[:1] if all(map(is_dots, row)) else fold_dots(row, "row", variable)
+        lines.append(cells[0] if len(cells) == 1 else Matrix((tuple(cells),), span=span))
+    stacked = fold_dots(lines, "stack")
+    return Matrix(tuple(_cells(line) for line in stacked), span=span)
+
+
+def _cells(line: Expr) -> tuple[Expr, ...]:
+    return line.rows[0] if isinstance(line, Matrix) and len(line.rows) == 1 else (line,)
+
+
+def _diagonal(rows: list[list[Expr]]) -> Expr | None:
+    """The column of diagonal entries, if they follow a pattern and all the others are zero."""
+    if len(rows) < 3 or any(len(row) != len(rows) for row in rows):
+        return None
+    others = [cell for i, row in enumerate(rows) for j, cell in enumerate(row) if i != j]
+    if not all(cell == ZERO or is_dots(cell) for cell in others):
+        return None
+    entries = fold_dots([row[i] for i, row in enumerate(rows)], "stack")
+    return entries[0] if len(entries) == 1 else None

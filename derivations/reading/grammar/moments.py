@@ -1,0 +1,105 @@
+"""Expectations, variances, covariances and indicators, under their many names."""
+
+from __future__ import annotations
+
+from derivations.formula.tree import Apply, Covariance, Expectation, Expr, Logic, Relation, Span, Sym
+from derivations.reading.grammar.calls import BRACKETS, arguments, loose_argument
+from derivations.reading.grammar.parser import FACTORS, Parser, fail
+from derivations.reading.grammar.scripts import raised, scripted
+from derivations.reading.grammar.usage import key
+from derivations.reading.latex.items import Item, Items, has, plain, span_of
+from derivations.reading.page import ReadError
+
+_MOMENTS = frozenset({"E", "V", "Var", "var", "Cov", "cov", "VAR", "COV"})
+_INDICATORS = frozenset({"1", "I", "chi"})
+
+
+def moment(parser: Parser, item: Item) -> Expr | None:
+    """The expectation, variance or covariance that this name begins, if it is one."""
+    group = parser.peek()
+    if item.text not in _MOMENTS or item.accents or group is None or not _is_moment(parser, item, group):
+        return None
+    first = parser.position - 1
+    if not group.is_group(*BRACKETS):
+        body = loose_argument(parser, item)
+        return _built(parser, item, (body,), (), parser.since(first))
+    if _takes_power(parser, group):
+        return _built(parser, item, (parser.factor(),), (), parser.since(first))
+    parser.position += 1
+    tree = _built(parser, item, *arguments(parser, group), Span(item.start, group.end))
+    return scripted(parser, tree, group, item.start)
+
+
+def _is_moment(parser: Parser, item: Item, following: Item) -> bool:
+    if len(item.text) > 1 or item.font == "bb" or (item.upright and item.text == "E"):
+        return following.kind in FACTORS
+    if item.font == "cal" or not following.is_group("()", "[]", "{}"):
+        return False
+    if item.text == "V":
+        return following.text == "[]" and not has(following.parts[0], "table", "comma")
+    if following.text != "()":
+        return True
+    is_matrix = key(item) in parser.usage.factors and key(item) not in parser.usage.called
+    return not (parser.usage.e_is_function or is_matrix or has(following.parts[0], "comma"))
+
+
+def _takes_power(parser: Parser, group: Item) -> bool:
+    """`E(X)^2` is a squared mean, but `E(X-m)^2` is usually a mean square."""
+    content = group.parts[0]
+    if not group.sup or not group.sup[0].text.isdigit() or not has(content, "plus") or has(content, "bar", "comma"):
+        return False
+    inside = group.text == "()"
+    return inside != parser.turns(group, f"the power is {'outside' if inside else 'inside'} the expectation")
+
+
+def _built(parser: Parser, item: Item, args: tuple[Expr, ...], given: tuple[Expr, ...], span: Span) -> Expr:
+    tree: Expr
+    if item.text == "E" and len(args) == 1:
+        tree = Expectation(args[0], given, measure(parser, item), span=span)
+    elif item.text != "E" and len(args) <= 2:
+        tree = Covariance(args[0], args[-1], given, span=span)
+    else:
+        fail(f"{item.text} has too many arguments", item)
+    return raised(parser, tree, item, item.sup or (), span)
+
+
+def measure(parser: Parser, item: Item) -> Expr | None:
+    """The subscript that says what an expectation is taken over."""
+    if not item.sub:
+        return None
+    depth = parser.session.depth
+    try:
+        return parser.value(item.sub, item)
+    except ReadError:
+        parser.session.depth = depth
+        return Sym(plain(item.sub), span=span_of(item.sub))
+
+
+def indicator(parser: Parser, item: Item) -> Expr | None:
+    r"""`\mathbb{1}[x > 0]`, `I(x > 0)`, `1_{x > 0}` and `\mathbb{1}_A(x)`."""
+    if item.text not in _INDICATORS:
+        return None
+    first, group = parser.position - 1, parser.peek()
+    script = item.sub or []
+    if len(script) == 1 and script[0].is_group(*BRACKETS) and has(script[0].parts[0], "relation"):
+        script = script[0].parts[0]
+    if has(script, "relation"):
+        return Apply("indicator", (conjunction(parser, script, item),), span=item.span)
+    if group is None or not group.is_group(*BRACKETS):
+        return None
+    if not script and has(group.parts[0], "relation"):
+        parser.position += 1
+        tree = Apply("indicator", (conjunction(parser, group.parts[0], group),), span=Span(item.start, group.end))
+        return scripted(parser, tree, group, item.start)
+    if script and group.bare and (item.font == "bb" or script[0].kind == "group"):
+        parser.position += 1
+        member, region = parser.value(group.parts[0], group), parser.value(script, item)
+        span = parser.since(first)
+        return Apply("indicator", (Relation("in", member, region, span=span),), span=span)
+    return None
+
+
+def conjunction(parser: Parser, items: Items, owner: Item) -> Expr:
+    """Conditions in a list all hold."""
+    conditions = parser.members(items, owner)
+    return Logic("and", conditions, span=span_of(items)) if len(conditions) > 1 else conditions[0]

@@ -1,0 +1,151 @@
+"""Names: symbols with their scripts, number sets, and calls against products."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from derivations.formula.tree import Call, Expr, Index, Pow, Space, Span, Sym
+from derivations.reading.grammar import calculus, moments
+from derivations.reading.grammar.calls import arguments
+from derivations.reading.grammar.parser import Parser, fail
+from derivations.reading.grammar.scripts import raised, scripted, sliced, subscript, superscript
+from derivations.reading.grammar.usage import is_list, is_lone, key
+from derivations.reading.latex.items import SPACED, TIGHT, Item, Items, has, plain, split
+
+_USUAL_FUNCTIONS = frozenset({"f", "g", "h", "p", "q", "F", "G", "P", "Gamma", "Phi", "psi", "ell", "O"})
+_ALWAYS_FUNCTIONS = frozenset({"f", "g", "Gamma"})
+_SQUARE_BRACKETED = frozenset({"f", "g", "p", "P", "H", "Gamma", "Phi"})
+_SPACES = frozenset("RNZQCS")
+
+
+def name(parser: Parser, item: Item) -> Expr:
+    if item.font == "bb" and item.text in _SPACES:
+        return _space(parser, item)
+    if item.text == "d" and (tree := calculus.differential(parser, item)) is not None:
+        return tree
+    if (tree := moments.moment(parser, item) or moments.indicator(parser, item)) is not None:
+        return tree
+    base, rest = (_symbol(item), ()) if item.bare else _decorated(parser, item)
+    group = parser.peek()
+    if group is not None and group.kind == "group" and _is_call(parser, item, rest, group):
+        parser.position += 1
+        return _call(parser, base, item, rest, group)
+    return raised(parser, base, item, rest, item.span) if rest else base
+
+
+def _symbol(item: Item) -> Sym:
+    return Sym(item.text, item.font, item.accents, span=Span(item.start, item.end))
+
+
+def _decorated(parser: Parser, item: Item) -> tuple[Expr, Items]:
+    """The symbol with its labels and indices, and the part of its superscript that acts on it."""
+    above = superscript(parser, item)
+    rest, upper_label = above.rest, above.label
+    if item.text == "chi" and plain(rest) == "2":
+        rest, upper_label = (), "2"
+    owns_superscript = item.sup is not None and not rest
+    end = max(item.end, item.sub_end, item.sup_end if owns_superscript or above.upper else 0)
+    symbol = _symbol(item).but(accents=item.accents + above.accents) if above.accents else _symbol(item)
+    if item.sub and len(item.sub) > 2 and (row := sliced(parser, symbol, item)) is not None:
+        return row, rest
+    label, indices = subscript(parser, item) if item.sub else ("", ())
+    if label or upper_label:
+        symbol = symbol.but(label=",".join(filter(None, (label, upper_label))))
+    span = Span(item.start, end)
+    if indices or above.upper:
+        return Index(symbol, indices, above.upper, span=span), rest
+    return symbol if end == item.end else symbol.but(span=span), rest
+
+
+def _call(parser: Parser, function: Expr, item: Item, script: Items, group: Item) -> Expr:
+    """`f^{-1}(x)` calls the inverse, where `f^2(x)` squares the value."""
+    span = Span(item.start, group.end)
+    inverts = plain(script) == "-1"
+    if inverts:
+        function = Pow(function, parser.expression(script, item), span=item.span)
+    tree: Expr = Call(function, *arguments(parser, group), span=span)
+    if script and not inverts:
+        tree = raised(parser, tree, item, script, span)
+    return scripted(parser, tree, group, item.start)
+
+
+def _is_call(parser: Parser, item: Item, script: Items, group: Item) -> bool:
+    content = group.parts[0]
+    is_word = item.upright or item.font in ("cal", "bb")
+    known = key(item) in parser.usage.called
+    if not content or group.text not in ("()", "[]", "{}"):
+        return False
+    if group.text != "()" and not is_word:
+        takes_them = item.text in _SQUARE_BRACKETED or (known and key(item) not in parser.usage.factors)
+        if not (has(content, "bar", "relation") or (takes_them and item.sup is None)):
+            return False
+    if has(content, "table") or (script and not (known or is_word or item.text in _USUAL_FUNCTIONS)):
+        return False
+    if is_list(content):
+        return is_word or known or group.sup is None
+    calls, doubt = _likelier(parser, item, group, bool(script))
+    if doubt == "none":
+        return calls
+    other = f"{item.text}(...) is a {'product' if calls else 'function call'}"
+    return calls != parser.turns(item, other, strained=doubt == "slight")
+
+
+def _likelier(
+    parser: Parser, item: Item, group: Item, has_power: bool
+) -> tuple[bool, Literal["none", "slight", "real"]]:
+    """Whether a name before a single bracketed expression is called, and how much doubt there is."""
+    content = group.parts[0]
+    called, factor = key(item) in parser.usage.called, key(item) in parser.usage.factors
+    is_sum = has(content[1:], "plus")
+    if item.upright and not item.is_name("e") and not (factor and is_sum and len(item.text) == 1):
+        return True, "real" if factor and is_sum else "none"
+    if is_lone(content) and group.sup is None and group.space != SPACED and not has_power:
+        return True, "slight" if factor else "none"
+    if any(other.text == item.text and key(other) == key(item) for other in _bare_names(content)):
+        return False, "none"
+    if item.text in _ALWAYS_FUNCTIONS and not item.font:
+        return called or not factor or item.text == "Gamma", "real" if factor else "none"
+    if called and factor:
+        return group.space == TIGHT and not has_power and not _is_complement(content), "real"
+    if called:
+        return True, "none"
+    if factor:
+        return False, "slight" if group.space == TIGHT and not is_sum else "none"
+    if (item.text in _USUAL_FUNCTIONS or item.font in ("cal", "bb")) and not _is_complement(content):
+        return True, "slight"
+    return False, "real" if group.space == TIGHT and not has_power else "none"
+
+
+def _bare_names(content: Items) -> list[Item]:
+    """The names in brackets that are not themselves called: `p(1-p)` is a product, `f(f(x))` is not."""
+    called = {n - 1 for n, item in enumerate(content) if item.is_group("()")}
+    return [item for n, item in enumerate(content) if item.kind == "name" and n not in called]
+
+
+def _is_complement(content: Items) -> bool:
+    return plain(content[:2]) == "1-"
+
+
+def _space(parser: Parser, item: Item) -> Space:
+    marks = [*(item.sub or ())]
+    sizes: tuple[Expr, ...] = ()
+    if item.sup and (item.sup[0].kind in ("plus", "relation") or item.sup[0].text == "star"):
+        marks += item.sup
+    elif item.sup:
+        pieces = split([_comma_for_cross(part) for part in item.sup], ("comma",))
+        sizes = tuple(parser.expression(piece, item) for piece in pieces)
+    written = plain(marks)
+    sign: Literal["", "positive", "nonnegative"] = ""
+    if written in ("++", ">0", "+star", "star+") or (written in ("+", "star") and item.text in "NZ"):
+        sign = "positive"
+    elif written in ("0", ">=0", "0+", "+0") or (written == "+" and item.text == "S"):
+        sign = "nonnegative"
+    elif written == "+":
+        sign = "positive"
+    elif written:
+        fail("this part of a set of numbers is not one that we know", item)
+    return Space(item.text, sizes, sign, span=item.span)
+
+
+def _comma_for_cross(item: Item) -> Item:
+    return Item("comma", ",", item.start, item.end) if item.text in ("cross", "star") else item

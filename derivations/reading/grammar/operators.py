@@ -1,0 +1,242 @@
+"""Sums, products, extrema and limits: what they bind, and how far they reach."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+from derivations.formula.tree import (
+    Apply, Call, Const, Expr, Fold, Index, Limit, Logic, Reduction, Relation, Span, Sym, number,
+)  # fmt: skip
+from derivations.reading.grammar.calls import BRACKETS, loose_argument
+from derivations.reading.grammar.parser import Parser, fail
+from derivations.reading.grammar.scope import bound_letters, mentions, rebinds
+from derivations.reading.grammar.scripts import scripted
+from derivations.reading.latex.items import SPACED, Item, Items, has, plain, runs, span_of
+
+
+class Range(NamedTuple):
+    variable: Expr
+    low: Expr | None = None
+    high: Expr | None = None
+    region: Expr | None = None
+    where: Expr | None = None
+
+
+def operator(parser: Parser, item: Item) -> Expr:
+    first = parser.position - 1
+    if item.text == "lim":
+        return _limit(parser, item)
+    if not item.sub and item.text not in ("sum", "product"):
+        return _of_members(parser, item)
+    ranges = _ranges(parser, item) if item.sub else [_implied_range(parser, item)]
+    letters = [node.letter for span in ranges for node in _head(span.variable)]
+    tree = parser.take_until(_reach(parser, item, letters), item)
+    span = parser.since(first)
+    parser.deeper(len(ranges), item)
+    is_set = item.text in ("union", "intersection")
+    for variable, *limits in reversed(ranges):
+        tree = Reduction("row" if is_set else cast(Fold, item.text), variable, tree, *limits, span=span)
+    return Apply(item.text, (tree,), span=span) if is_set else tree
+
+
+def _head(variable: Expr) -> list[Sym]:
+    base = variable.base if isinstance(variable, Index) else variable
+    return [node for node in base.walk() if isinstance(node, Sym)]
+
+
+def _of_members(parser: Parser, item: Item) -> Expr:
+    r"""`\max(a, b)`, and an arg max that names no variable."""
+    first, group = parser.position - 1, parser.peek()
+    if group is not None and group.is_group(*BRACKETS) and not has(group.parts[0], "bar", "colon"):
+        parser.position += 1
+        args, span = parser.members(group.parts[0], group), Span(item.start, group.end)
+    else:
+        args, span, group = (loose_argument(parser, item),), parser.since(first), None
+    is_arg = item.text.startswith("arg")
+    tree = Call(Sym(item.text, span=item.span), args, span=span) if is_arg else Apply(item.text, args, span=span)
+    return tree if group is None else scripted(parser, tree, group, item.start)
+
+
+def _implied_range(parser: Parser, item: Item) -> Range:
+    """A sum with no subscript runs over the first index in its term, or else the first argument."""
+    term = parser.items[parser.position : parser.term_end()]
+    inside = [member for run in runs(term) for member in run]
+    indices = [index for member in inside for index in member.sub or () if index.kind == "name" and not index.upright]
+    arguments = [member.parts[0][0] for member in inside if member.is_group("()") and member.parts[0]]
+    names = [name for name in (*indices, *arguments, *term) if name.kind == "name"]
+    if not names:
+        fail(f"this {item.text} does not say what it runs over", item)
+    usual = [name for name in indices if name.text in ("i", "j", "k", "n", "t")]
+    name = min(usual, key=lambda index: index.start) if usual else names[0]
+    high = parser.expression(item.sup, item) if item.sup else None
+    return Range(Sym(name.text, name.font, span=item.span), high and number(1).but(span=item.span), high)
+
+
+def _ranges(parser: Parser, item: Item) -> list[Range]:
+    """The variables in a subscript, outermost first, each with its limits and conditions."""
+    script = item.sub or []
+    if all(part.kind == "name" for part in script):
+        clauses = [parser.expression([part], item) for part in script]
+    else:
+        clauses = [*parser.members([_comma_for_colon(part) for part in script], item)]
+    high = parser.condition(item.sup, item) if item.sup else None
+    high = high.right if isinstance(high, Relation) else high
+    ranges: list[Range] = []
+    for clause in clauses:
+        _add_clause(ranges, clause, item)
+    if high is None:
+        return ranges
+    one = number(1).but(span=span_of(script))
+    return [span if span.region or span.high else span._replace(low=span.low or one, high=high) for span in ranges]
+
+
+def _comma_for_colon(item: Item) -> Item:
+    return Item("comma", ",", item.start, item.end) if item.kind in ("colon", "bar") else item
+
+
+def _add_clause(ranges: list[Range], clause: Expr, item: Item) -> None:
+    links = clause.operands if isinstance(clause, Logic) and clause.connective == "and" else (clause,)
+    relations = [link for link in links if isinstance(link, Relation)]
+    if not relations:
+        ranges.append(Range(clause))
+    elif any(node == span.variable for span in ranges for node in clause.walk()) and not _starts(relations[0], ranges):
+        ranges[-1] = _restricted(ranges[-1], clause)
+    elif len(relations) > 1 and all(link.comparison in ("<", "<=") for link in relations):
+        ranges += _between(relations)
+    else:
+        _add_relation(ranges, relations[0], clause, item)
+
+
+def _starts(relation: Relation, ranges: list[Range]) -> bool:
+    """Whether it brings in a new variable, as the second clause of `i=1, j=i`."""
+    is_new = all(span.variable != relation.left for span in ranges) and isinstance(relation.left, Sym)
+    return is_new and relation.comparison in ("=", "in") and ranges[-1] != Range(ranges[-1].variable)
+
+
+def _restricted(span: Range, condition: Expr) -> Range:
+    both = Logic("and", (span.where, condition), span=condition.span) if span.where else condition
+    return span._replace(where=both)
+
+
+def _between(relations: list[Relation]) -> list[Range]:
+    r"""`1 \le i < j \le n`: each variable runs between the ends, and the strict links are conditions."""
+    low, high = relations[0].left, relations[-1].right
+    ranges = [Range(link.right, low, high) for link in relations[:-1]]
+    for position, link in enumerate(relations):
+        if link.comparison == "<" or 0 < position < len(relations) - 1:
+            ranges[-1] = _restricted(ranges[-1], link)
+    return ranges
+
+
+def _add_relation(ranges: list[Range], relation: Relation, clause: Expr, item: Item) -> None:
+    """The limits also hold for the bare letters just before, as in `i,j=1`."""
+    left, right = relation.left, relation.right
+    if relation.comparison == "in":
+        limits = Range(left, region=right)
+    elif relation.comparison == "=" and isinstance(left, Sym | Index) and clause is relation:
+        limits = Range(left, low=right)
+    elif relation.comparison == ">=" and item.text in ("sum", "product") and not isinstance(right, Sym):
+        limits = Range(left, low=right, high=Const("infinity", span=relation.span))
+    else:
+        variable = left if isinstance(left, Sym | Index) else _first_symbol(clause, item)
+        ranges.append(Range(variable, where=clause))
+        return
+    for position in reversed(range(len(ranges))):
+        if ranges[position] != Range(ranges[position].variable):
+            break
+        ranges[position] = limits._replace(variable=ranges[position].variable)
+    ranges.append(limits)
+
+
+def _first_symbol(clause: Expr, item: Item) -> Expr:
+    functions = [node.function for node in clause.walk() if isinstance(node, Call)]
+    symbols = [node for node in clause.walk() if isinstance(node, Sym) and node not in functions]
+    return symbols[0] if symbols else fail(f"this {item.text} does not say what it runs over", item)
+
+
+def _reach(parser: Parser, item: Item, letters: list[str]) -> int:
+    """The position at which the body ends. A term that uses the index is inside."""
+    items, first = parser.items, parser.position
+    end = parser.term_end()
+    if (far := _last_term_using(parser, end, letters)) > end:
+        if not parser.turns(item, f"a {item.text} takes its first term only", strained=item.text in ("sum", "product")):
+            return far
+    elif end < len(items) and items[end].kind == "plus" and not has(items[first:end], "group") and not has(items[end:], "operator"):
+        if parser.turns(item, f"a {item.text} takes the terms after it too", strained=True):
+            return len(items)
+    if item.text == "product":
+        return _product_reach(parser, item, letters, end)
+    for position in range(first + 1, end):
+        is_next = items[position].kind == "operator" and items[position - 1].kind not in ("operator", "function")
+        if is_next and mentions(items[first:position], letters) and not mentions(items[position:end], letters):
+            return position - (items[position - 1].kind == "times")
+    return end
+
+
+def _last_term_using(parser: Parser, end: int, letters: list[str]) -> int:
+    items, far = parser.items, end
+    if any(rebinds(item, letters) for item in items[parser.position : end]):
+        return end
+    while end < len(items) and items[end].kind == "plus":
+        start, end = end, parser.term_end(end)
+        if mentions(items[start:end], letters):
+            far = end
+        if any(rebinds(item, letters) for item in items[start:end]):
+            break
+    return far
+
+
+def _product_reach(parser: Parser, item: Item, letters: list[str], end: int) -> int:
+    r"""Factors that lack the index are inside `\prod_i a^{x_i} e^{-a}`, but not after a bracket or a dot."""
+    items, first = parser.items, parser.position
+    limit = next((n for n in range(first + 1, end) if rebinds(items[n], letters)), end)
+    limit -= items[limit - 1].kind == "times"
+    using = [n for n in range(first, limit) if mentions(items[n : n + 1], letters)]
+    if not using:
+        return limit
+    shortest = using[-1] + 1
+    while shortest < limit and _belongs_to_previous(items, shortest):
+        shortest += 1
+    breaks = (n for n in range(shortest, limit) if items[n].kind in ("times", "operator") or items[n].space == SPACED)
+    middle = next(breaks, limit)
+    usual = shortest if items[shortest - 1].kind == "group" and items[shortest - 1].bare and not _is_exp(items, shortest) else middle
+    for other, words in ((shortest, "the last factor with its index"), (middle, "the next dot"), (limit, "the term's end")):
+        if other != usual and parser.turns(item, f"a product stops at {words}"):
+            return other
+    return usual
+
+
+def _is_exp(items: Items, end: int) -> bool:
+    return items[end - 2].kind == "function"
+
+
+def _belongs_to_previous(items: Items, position: int) -> bool:
+    before, item = items[position - 1], items[position]
+    if before.kind in ("function", "operator") or "/" in (before.text, item.text) or item.kind == "factorial":
+        return True
+    return before.kind == "name" and item.is_group("()")
+
+
+def _limit(parser: Parser, item: Item) -> Expr:
+    first = parser.position - 1
+    script = item.sub or []
+    arrow = next((n for n, part in enumerate(script) if part.kind == "relation"), None)
+    if arrow is None:
+        fail("this limit does not say what tends to what", item)
+    variable, (target, side) = parser.expression(script[:arrow], item), _approach(script[arrow + 1 :])
+    point = parser.expression(target, item)
+    body = parser.take_until(_reach(parser, item, bound_letters(item)), item)
+    return Limit(variable, body, point, side, span=parser.since(first))
+
+
+def _approach(target: Items) -> tuple[Items, int]:
+    """The point of `0^+`, `0+` and `+0`, and the side from which it is approached."""
+    sides = {"+": 1, "-": -1}
+    if len(target) > 1 and target[-1].text in sides:
+        return target[:-1], sides[target[-1].text]
+    if plain(target) in ("+0", "-0"):
+        return target[1:], sides[target[0].text]
+    if target and (mark := plain(target[-1].sup or ())) in sides:
+        return [*target[:-1], replace(target[-1], sup=None)], sides[mark]
+    return target, 0

@@ -1,0 +1,298 @@
+"""The grammar of lists, relations, sums and products. Each kind of factor has a rule of its own elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NoReturn, TypeAlias
+
+from derivations.formula.tree import (
+    Add, Apply, At, Between, Conditioned, Derivative, Div, Expr, Logic, Matrix, Mul, Neg, Pow, Relation, Span,
+    number,
+)  # fmt: skip
+from derivations.reading import limits
+from derivations.reading.grammar.dots import fold_dots
+from derivations.reading.grammar.forks import Forks
+from derivations.reading.grammar.usage import Usage
+from derivations.reading.latex.builder import TOO_DEEP
+from derivations.reading.latex.items import ENDINGS, PREFIXES, TIGHT, VALUES, Item, Items, has, span_of, split
+from derivations.reading.latex.vocabulary import joint_of
+from derivations.reading.page import ReadError
+
+Rule: TypeAlias = Callable[["Parser", Item], Expr]
+"""Reads the factor that begins with the item just taken."""
+
+FACTORS = VALUES | PREFIXES | {"dots", "text", "error", "not"}
+_SET_OPERATIONS = ("union", "intersection", "difference")
+_PAIRINGS = ("kron", "hadamard", "compose", "mod")
+_SHOWN = {"dot": r"\cdot", "cross": r"\times", "star": "*"}
+
+
+@dataclass(slots=True)
+class Session:
+    """What the parsers of one side share."""
+
+    rules: Mapping[str, Rule]
+    usage: Usage
+    forks: Forks
+    depth: int = 0
+
+
+class Parser:
+    """A place in a run of items. A nested run gets a parser of its own."""
+
+    __slots__ = ("items", "position", "session", "turns", "usage")
+
+    def __init__(self, items: Items, session: Session) -> None:
+        self.items = items
+        self.position = 0
+        self.session = session
+        self.usage = session.usage
+        self.turns = session.forks.turns
+
+    def peek(self) -> Item | None:
+        return self.items[self.position] if self.position < len(self.items) else None
+
+    def since(self, first: int) -> Span:
+        """The span of the items from position `first` to the last one taken."""
+        start, last = self.items[first], self.items[self.position - 1]
+        return Span(min(start.start, last.start), max(start.end, last.end, last.sub_end, last.sup_end))
+
+    def term_end(self, position: int | None = None) -> int:
+        """The position at which the present term ends, or the one that begins at `position`."""
+        items = self.items
+        first = self.position if position is None else position
+        for index in range(first + 1, len(items)):
+            kind = items[index].kind
+            if kind == "bar" or (kind == "plus" and items[index - 1].kind in ENDINGS):
+                return index
+        return len(items)
+
+    def take_until(self, end: int, after: Item) -> Expr:
+        """The expression from here up to position `end`."""
+        items, self.position = self.items[self.position : end], end
+        return self.expression(items, after)
+
+    def expression(self, items: Items, owner: Item) -> Expr:
+        """Read a nested run, which holds no list and no relation."""
+        if not items:
+            fail("something is missing here", owner)
+        inner = Parser(items, self.session)
+        tree = inner.factor() if len(items) == 1 else inner.sum()
+        if inner.position < len(items):
+            unexpected(items[inner.position])
+        return tree
+
+    def members(self, items: Items, owner: Item) -> tuple[Expr, ...]:
+        """Read a list, with its dots folded."""
+        if not has(items, "comma", "semicolon", "dots"):
+            return (self.condition(items, owner),)
+        pieces = [part for piece in split(items, ("comma", "semicolon")) for part in _around_dots(piece)]
+        return tuple(fold_dots([self.condition(piece, owner) for piece in pieces], "row"))
+
+    def value(self, items: Items, owner: Item) -> Expr:
+        """Read what may be an expression, a condition, a list, or the `Y | X` of a conditional law."""
+        if not has(items, "comma", "semicolon", "bar"):
+            return self.condition(items, owner)
+        bars = [n for n, item in enumerate(items) if item.kind == "bar" and item.bare]
+        if bars:
+            value, given = self.value(items[: bars[0]], owner), self.members(items[bars[0] + 1 :], owner)
+            return Conditioned(value, given, span=span_of(items))
+        if not has(items, "comma", "semicolon"):
+            return self.condition(items, owner)
+        return Matrix((self.members(items, owner),), span=span_of(items))
+
+    def condition(self, items: Items, owner: Item) -> Expr:
+        """Read an expression, or relations joined by "and" and "or"."""
+        if len(items) < 3 or not has(items, "relation", "logic", "text", "arrow"):
+            return self.expression(items, owner)
+        for connective in ("iff", "implies", "or", "and"):
+            cuts = [n for n, item in enumerate(items) if _connective(item) == connective]
+            if cuts:
+                bounds = pairwise([-1, *cuts, len(items)])
+                operands = tuple(self.condition(items[a + 1 : b], owner) for a, b in bounds)
+                return Logic(connective, operands, span=span_of(items))
+        return self._chain(items, owner)
+
+    def _chain(self, items: Items, owner: Item) -> Expr:
+        runs = split(items, ("relation",))
+        sides = [self.expression(run, owner) for run in runs]
+        signs = [item.sign for item in items if item.sign]
+        links = tuple(
+            Relation(sign.comparison, sides[n], sides[n + 1], span=span_of([runs[n][0], runs[n + 1][-1]]))
+            for n, sign in enumerate(signs)
+        )
+        return Logic("and", links, span=span_of(items)) if len(links) > 1 else (links or sides)[0]
+
+    def sum(self) -> Expr:
+        first = self.position
+        terms = [self._signed(self.term)]
+        nested = 0
+        while (item := self.peek()) is not None and item.kind in ("plus", "bar"):
+            if item.kind == "plus" and item.text not in _SET_OPERATIONS:
+                terms.append(self._signed(self.term))
+                continue
+            nested = self.deeper(nested, item)
+            left = self._total(terms, first)
+            self.position += 1
+            if item.kind == "bar":
+                terms = [self.evaluated(left, item, self.since(first))]
+            else:
+                terms = [Apply(item.text, (left, self.term()), span=self.since(first))]
+        return self._total(terms, first)
+
+    def _total(self, terms: list[Expr], first: int) -> Expr:
+        if len(terms) > 2:
+            terms = fold_dots(terms, "sum")
+        return Add(tuple(terms), span=self.since(first)) if len(terms) > 1 else terms[0]
+
+    def _signed(self, read: Callable[[], Expr]) -> Expr:
+        first = self.position
+        while (item := self.peek()) is not None and item.kind == "plus" and item.text not in _SET_OPERATIONS:
+            self.deeper(self.position - first, item)
+            self.position += 1
+        signs = self.items[first : self.position]
+        tree = read()
+        for offset, sign in reversed(list(enumerate(signs))):
+            span = self.since(first + offset)
+            if sign.text in ("-", "mp"):
+                tree = Neg(tree, span=span)
+            if sign.text in ("pm", "mp"):
+                tree = Apply("plus_minus", (tree,), span=span)
+        return tree
+
+    def term(self) -> Expr:
+        first = self.position
+        tree = self._product()
+        nested = 0
+        while (item := self.peek()) is not None and item.kind == "times":
+            nested = self.deeper(nested, item)
+            self.position += 1
+            tree = Apply(item.text, (tree, self._product()), span=self.since(first))
+        return tree
+
+    def _product(self) -> Expr:
+        first = self.position
+        factors = [self.factor()]
+        dotted = False
+        nested = 0
+        while (item := self.peek()) is not None:
+            if item.kind in FACTORS:
+                factors.append(self.factor())
+            elif item.kind != "times" or item.text in _PAIRINGS:
+                break
+            elif item.text == "/":
+                nested = self.deeper(nested, item)
+                numerator = self._multiplied(factors, first, dotted)
+                self.position += 1
+                factors, dotted = [Div(numerator, self._denominator(item), span=self.since(first))], False
+            else:
+                self.position += 1
+                dotted |= item.text == "dot"
+                factors.append(self._signed(self.factor))
+        return self._multiplied(factors, first, dotted)
+
+    def _multiplied(self, factors: list[Expr], first: int, dotted: bool) -> Expr:
+        if len(factors) > 2:
+            factors = fold_dots(factors, "product")
+        return Mul(tuple(factors), dotted, span=self.since(first)) if len(factors) > 1 else factors[0]
+
+    def _denominator(self, slash: Item) -> Expr:
+        r"""`1/2\sigma^2` divides by all that is written close, and `n/2 \log x` by the 2 alone."""
+        first = self.position
+        factors = [self._signed(self.factor)]
+        following = self.peek()
+        if following is not None and following.kind in VALUES:
+            close = following.space == TIGHT and following.kind in ("name", "root")
+            close &= self.items[first].kind != "group"
+            other = "a slash divides by " + ("the next factor only" if close else "all the factors after it")
+            if close != self.turns(slash, other):
+                while (item := self.peek()) is not None and item.kind in VALUES:
+                    if close and item.kind not in ("name", "root"):
+                        break
+                    factors.append(self.factor())
+        return self._multiplied(factors, first, False)
+
+    def factor(self) -> Expr:
+        first, session = self.position, self.session
+        if first >= len(self.items):
+            fail("something is missing after this", self.items[-1])
+        item = self.items[first]
+        rule = session.rules.get(item.kind)
+        if rule is None:
+            unexpected(item)
+        self.position += 1
+        session.depth += self.deeper(0, item)
+        tree = rule(self, item)
+        session.depth -= 1
+        if self.position < len(self.items) and self.items[self.position].kind in ("factorial", "percent"):
+            return self._suffixed(tree, first)
+        return tree
+
+    def _suffixed(self, tree: Expr, first: int) -> Expr:
+        suffix = self.items[self.position]
+        self.position += 1
+        if suffix.kind == "percent":
+            return Div(tree, number(100).but(span=suffix.span), span=self.since(first))
+        doubled = has(self.items[self.position : self.position + 1], "factorial")
+        self.position += doubled
+        tree = Apply("double_factorial" if doubled else "factorial", (tree,), span=self.since(first))
+        exponent = self.items[self.position - 1].sup
+        return Pow(tree, self.expression(exponent, suffix), span=tree.span) if exponent else tree
+
+    def deeper(self, levels: int, item: Item) -> int:
+        """One more level of nesting than `levels`, if the limit allows."""
+        if self.session.depth + levels >= limits.NESTING:
+            fail(TOO_DEEP, item)
+        return levels + 1
+
+    def evaluated(self, body: Expr, bar: Item, span: Span) -> Expr:
+        """`F|_a^b` and `F|_{x=a}`, where `bar` carries the scripts."""
+        if not bar.sub:
+            unexpected(bar)
+        points = self.members(bar.sub, bar)
+        if bar.sup:
+            (variable, low), (_, high) = _assigned(points[0]), _assigned(self.condition(bar.sup, bar))
+            return Between(body, low, high, variable, span=span)
+        for point in points[: self.deeper(len(points), bar)]:
+            variable, value = _assigned(point)
+            if variable is None:
+                variable = body.variable if isinstance(body, Derivative) else None
+            if variable is None:
+                fail("the bar does not say which variable takes this value", bar)
+            body = At(variable, body, value, span=span)
+        return body
+
+
+def _assigned(point: Expr) -> tuple[Expr | None, Expr]:
+    if isinstance(point, Relation) and point.comparison == "=":
+        return point.left, point.right
+    return None, point
+
+
+def _connective(item: Item) -> str:
+    if item.kind == "text" and joint_of(item.text) == "and":
+        return "or" if item.text == "or" else "and"
+    return item.text if item.kind in ("logic", "arrow") else ""
+
+
+def _around_dots(piece: list[Item]) -> list[list[Item]]:
+    r"""The commas of `1, \ldots n` and `1 \ldots, n` are often left out."""
+    if len(piece) > 1 and piece[0].kind == "dots" and piece[1].kind in VALUES:
+        return [piece[:1], piece[1:]]
+    if len(piece) > 1 and piece[-1].kind == "dots" and piece[-2].kind in VALUES:
+        return [piece[:-1], piece[-1:]]
+    return [piece]
+
+
+def fail(cause: str, item: Item) -> NoReturn:
+    raise ReadError(cause, item.span)
+
+
+def unexpected(item: Item) -> NoReturn:
+    if item.kind == "error":
+        fail(item.text, item)
+    if item.kind in ("open", "close"):
+        fail(f"this {item.text} is never {'closed' if item.kind == 'open' else 'opened'}", item)
+    fail(f"unexpected {_SHOWN.get(item.text, item.text) if item.text else item.kind}", item)

@@ -1,0 +1,193 @@
+"""Subscripts and superscripts: indices, labels, marks, transposes and powers."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from derivations.formula.tree import ONE, Apply, Derivative, Expr, Index, Neg, Pow, Reduction, Span, Sym, number
+from derivations.reading.grammar.parser import Parser
+from derivations.reading.latex.items import Item, Items, has, plain, span_of, split
+
+_LABEL = re.compile(r"ML|LS|MM|KL|UB|LB|MC|(?=.*[aeouAEOU])(?!abc|ABC|.*ij)[a-zA-Z]{3,}")
+_MARKS = ("prime", "star", "dagger")
+_WORDS = frozenset({"text", "function", "operator", "constant"})
+
+
+class Superscript(NamedTuple):
+    r"""What a name's superscript holds, as `x^{*(k)T}` might, before any transpose or power."""
+
+    accents: tuple[str, ...]
+    label: str
+    upper: tuple[Expr, ...]
+    rest: Items
+
+
+def label_of(script: Items) -> str:
+    """The script as a label, if it is a word and no index."""
+    if len(script) == 1:
+        item = script[0]
+        if item.is_group("()", ""):
+            return label_of(item.parts[0]) if item.parts[0] and not item.parts[0][0].parts else ""
+        is_word = item.kind in _WORDS or (item.kind == "name" and item.upright)
+        return plain(script) if is_word and item.text != "infinity" else ""
+    if all(item.kind == "name" and item.bare and len(item.text) == 1 for item in script):
+        letters = plain(script)
+        return letters if _LABEL.fullmatch(letters) else ""
+    return ""
+
+
+def subscript(parser: Parser, owner: Item) -> tuple[str, tuple[Expr, ...]]:
+    """The label and the indices in an item's subscript."""
+    script = owner.sub or []
+    if len(script) > 1 and (has(script, "bar", "relation", "stop", "not") or script[0].kind == "plus"):
+        return plain(script), ()
+    labels: list[str] = []
+    indices: list[Expr] = []
+    pieces = split(script, ("comma", "semicolon")) if len(script) > 1 else [script]
+    if has(script, "dots"):
+        return "", parser.members(script, owner)
+    for piece in pieces:
+        if label := label_of(piece) or _sign_label(piece):
+            labels.append(label)
+        elif len(piece) == 1 and piece[0].is_group("()") and piece[0].bare:
+            labels.append("sorted")
+            indices += parser.members(piece[0].parts[0], owner)
+        else:
+            indices += _indices(parser, piece, owner, alone=len(pieces) == 1)
+    return ",".join(labels), tuple(indices)
+
+
+def _sign_label(piece: Items) -> str:
+    is_sign = all(item.kind in ("plus", "relation", "mark") or item.text == "star" for item in piece)
+    return plain(piece) if is_sign else ""
+
+
+def _indices(parser: Parser, piece: Items, owner: Item, alone: bool) -> list[Expr]:
+    """Letters and digits side by side are separate indices."""
+    if not piece or has(piece, "plus", "fraction") or _is_product(piece):
+        return [parser.expression(piece, owner)]
+    paired = alone and (owner.text in parser.usage.matrices or len(piece) > 1 or _is_matrix(owner))
+    indices: list[Expr] = []
+    for position, item in enumerate(piece):
+        if item.kind == "group" and position and not item.is_group(""):
+            return [parser.expression(piece, owner)]
+        if item.text == "dot" or item.kind == "colon":
+            indices.append(Sym("bullet", span=item.span))
+        elif item.kind == "number" and paired and len(item.text) == 2 and item.text.isdigit():
+            spans = Span(item.start, item.end - 1), Span(item.end - 1, item.end)
+            indices += [number(int(digit)).but(span=span) for digit, span in zip(item.text, spans, strict=True)]
+        elif item.text != "cross":
+            indices.append(parser.expression([item], owner))
+    return indices
+
+
+def _is_matrix(owner: Item) -> bool:
+    return owner.kind == "group" or (owner.font == "bold" and owner.text[0].isupper())
+
+
+def _is_product(piece: Items) -> bool:
+    r"""A dot between two letters multiplies, as in `x_{i \cdot n}`; elsewhere it stands for a summed index."""
+    inner_dot = len(piece) == 3 and piece[1].text == "dot" and piece[0].text != "dot" != piece[2].text
+    return inner_dot or any(item.text == "/" for item in piece)
+
+
+def sliced(parser: Parser, base: Sym, owner: Item) -> Expr | None:
+    """`x_{1:n}` is the row x_1, ..., x_n."""
+    ends = split(owner.sub or (), ("colon",))
+    if len(ends) != 2 or not all(ends) or has(owner.sub or (), "comma"):
+        return None
+    low, high = (parser.expression(end, owner) for end in ends)
+    taken = {node.letter for end in (base, low, high) for node in end.walk() if isinstance(node, Sym)}
+    span = Span(owner.start, owner.sub_end)
+    index = Sym(next((letter for letter in "ijk" if letter not in taken), "index"), span=span)
+    return Reduction("row", index, Index(base, (index,), span=span), low, high, span=span)
+
+
+def superscript(parser: Parser, name: Item) -> Superscript:
+    """Take from a name's superscript what belongs to the name."""
+    rest = name.sup or []
+    accents: list[str] = []
+    while rest and rest[0].kind in ("mark", "times") and rest[0].text in _MARKS:
+        if rest[0].text == "prime" and _prime_transposes(parser, name):
+            break
+        accents.append(rest[0].text)
+        rest = rest[1:]
+    if not rest or (name.is_name("e") and not accents):
+        return Superscript(tuple(accents), "", (), rest)
+    if not _is_transpose(rest[0]) and (label := label_of(rest) or _sign_label(rest).replace("prime", "")):
+        return Superscript(tuple(accents), label, (), ())
+    if rest[0].is_group("()") and rest[0].bare and all(map(_is_transpose, rest[1:])):
+        content = rest[0].parts[0]
+        counts = _could_count(content)
+        other = "a bracketed superscript is " + ("a power" if counts else "an index")
+        if has(content, "comma") or counts != parser.turns(rest[0], other, strained=len(content) == 1):
+            return Superscript(tuple(accents), "", parser.members(content, name), rest[1:])
+    return Superscript(tuple(accents), "", (), rest)
+
+
+def _could_count(content: Items) -> bool:
+    """Whether it looks like the t+1 of an iteration, and not like the α-1 of an exponent."""
+    letters = [item for item in content if item.kind == "name"]
+    simple = all(item.kind in ("name", "number", "plus") for item in content)
+    return len(content) == 1 or (
+        simple and has(content[:1], "name") and all(len(item.text) == 1 or item.text in ("tau", "ell") for item in letters)
+    )
+
+
+def _prime_transposes(parser: Parser, name: Item) -> bool:
+    usual = parser.usage.primes_transpose
+    if not usual and not (name.font == "bold" or name.text[0].isupper()):
+        return False
+    return usual != parser.turns(name, "a prime " + ("is part of the name" if usual else "is a transpose"))
+
+
+def _is_transpose(item: Item) -> bool:
+    return item.text == "T" and item.bare
+
+
+def raised(parser: Parser, base: Expr, owner: Item, script: Items, span: Span) -> Expr:
+    """`base` with what is left of the superscript of `owner`."""
+    if not script:
+        return base
+    first = script[0]
+    if first.text == "prime" and first.kind == "mark":
+        parser.deeper(len(script), first)
+        return raised(parser, _primed(parser, base, owner, span), owner, script[1:], span)
+    if len(script) == 1 and _transposes(parser, owner, first):
+        return Apply("transpose", (base,), span=span)
+    if len(script) == 2 and first.text == "-" and _transposes(parser, owner, script[1]):
+        inverse = Pow(base, Neg(ONE.but(span=first.span), span=first.span), span=span)
+        return Apply("transpose", (inverse,), span=span)
+    if len(script) == 1 and first.upright and first.text in ("c", "C"):
+        return Apply("complement", (base,), span=span)
+    return Pow(base, parser.expression(script, owner), span=span)
+
+
+def _primed(parser: Parser, base: Expr, owner: Item, span: Span) -> Expr:
+    differentiates = parser.usage.has_calculus and not parser.usage.primes_transpose
+    other = "a prime is a " + ("transpose" if differentiates else "derivative")
+    if owner.kind != "name" and differentiates != parser.turns(owner, other):
+        return Derivative(base, None, span=span)
+    return Apply("transpose", (base,), span=span)
+
+
+def _transposes(parser: Parser, owner: Item, script: Item) -> bool:
+    """An italic T may be a number, where the page also uses it as one."""
+    if script.text == "t" and script.bare and (script.upright or owner.font == "bold"):
+        return script.upright or not parser.turns(script, "^t is a power")
+    if not _is_transpose(script) or owner.kind == "number" or owner.is_name("e"):
+        return _is_transpose(script) and script.kind == "mark"
+    if script.kind == "mark" or script.upright or script.font or not parser.usage.t_is_quantity:
+        return True
+    usual = owner.font == "bold" or not parser.usage.has_top
+    return usual != parser.turns(script, "^T is a " + ("power" if usual else "transpose"))
+
+
+def scripted(parser: Parser, base: Expr, owner: Item, start: int) -> Expr:
+    """A bracket, number or fraction that begins at offset `start`, with the scripts of `owner`."""
+    if owner.sub:
+        label, indices = subscript(parser, owner)
+        indices = (Sym(label, span=span_of(owner.sub)), *indices) if label else indices
+        base = Index(base, indices, span=Span(start, max(owner.end, owner.sub_end)))
+    return raised(parser, base, owner, owner.sup, Span(start, owner.stop)) if owner.sup else base

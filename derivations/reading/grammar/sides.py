@@ -1,0 +1,65 @@
+"""Read one side of a statement: its likeliest tree, and on demand its other readings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from derivations.formula.tree import Expr, Span
+from derivations.reading import limits
+from derivations.reading.grammar import calculus, calls, groups, names, operators
+from derivations.reading.grammar.forks import Forks
+from derivations.reading.grammar.parser import Parser, Rule, Session
+from derivations.reading.grammar.usage import Usage
+from derivations.reading.latex.items import Items, span_of
+from derivations.reading.page import ReadError, Reading, Side
+
+_RULES: dict[str, Rule] = {
+    "name": names.name,
+    "number": groups.numeral,
+    "constant": groups.constant,
+    "dots": groups.constant,
+    "text": groups.phrase,
+    "not": groups.negation,
+    "group": groups.group,
+    "fraction": groups.fraction,
+    "binomial": groups.fraction,
+    "root": groups.root,
+    "table": groups.table,
+    "cases": groups.cases,
+    "function": calls.function,
+    "operator": operators.operator,
+    "integral": calculus.integral,
+    "partial": calculus.partial,
+    "nabla": calculus.nabla,
+}
+
+
+def parse(items: Items, usage: Usage, forks: Forks) -> Expr:
+    return Parser(items, Session(_RULES, usage, forks)).value(items, items[0])
+
+
+def read_side(items: Items, usage: Usage, sign_offset: int) -> Side:
+    """`sign_offset` is where to point if there is nothing to read."""
+    if not items:
+        span = Span(sign_offset, sign_offset + 1)
+        return Side(span, ReadError("one side of this sign is empty", span))
+    forks = Forks()
+    try:
+        tree = parse(items, usage, forks)
+    except ReadError as error:
+        return Side(span_of(items), error.with_traceback(None))
+    return Side(span_of(items), tree, partial(_other_readings, items, usage, forks, tree))
+
+
+def _other_readings(items: Items, usage: Usage, forks: Forks, likeliest: Expr) -> Iterator[Reading]:
+    seen = {likeliest}
+    for turn, turned in islice(forks.others(), limits.READINGS):
+        try:
+            tree = parse(items, usage, turned)
+        except ReadError:
+            continue
+        if tree not in seen:
+            seen.add(tree)
+            yield Reading(tree, turn.description, turn.strained)

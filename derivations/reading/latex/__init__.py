@@ -1,0 +1,1 @@
+"""From LaTeX source to items: what a reader of the typeset formula would see."""

@@ -1,0 +1,291 @@
+"""Tokens to items: letters, words, numbers, signs, scripts and braces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from derivations.formula.tree import Font
+from derivations.reading import limits
+from derivations.reading.latex import vocabulary
+from derivations.reading.latex.brackets import nest
+from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Kind, has
+from derivations.reading.latex.macros import RUNAWAY
+from derivations.reading.latex.tokens import Token, closing_brace
+from derivations.reading.page import Sign
+
+Command: TypeAlias = Callable[["Builder", Token], None]
+
+TOO_DEEP = f"nested more than {limits.NESTING} deep"
+_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+_DIGITS = frozenset("0123456789")
+_PADDING: list[Token] = [("", 0, 0, False)] * 3
+"""Lets us look ahead without minding the end."""
+_BEFORE_EQUALS = {"<": r"\le", ">": r"\ge", "=": "="}
+"""What a sign means when a `=` follows it, as in a program."""
+_DIFFERENTIALS = frozenset("d" + letter for letter in "rstuvwxyz")
+
+
+class Builder:
+    """Appends the items of a list of tokens to `items`. `commands` read the commands that take arguments."""
+
+    def __init__(self, tokens: list[Token], commands: Mapping[str, Command]) -> None:
+        self.tokens = [*tokens, *_PADDING]
+        self.position = 0
+        self.items: list[Item] = []
+        self.font: Font | None = ""
+        self.space = 0
+        self._commands = commands
+        self._depth = 0
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.tokens[self.position + ahead][0]
+
+    def skip(self, word: str) -> bool:
+        found = self.tokens[self.position][0] == word
+        self.position += found
+        return found
+
+    @property
+    def reached(self) -> int:
+        """The end of the last token taken."""
+        return self.tokens[self.position - 1][2]
+
+    def add(self, kind: Kind, text: str, token: Token) -> Item:
+        """Append an item that runs from `token` to the last token taken."""
+        _, start, end, blank = token
+        item = Item(kind, text, start, max(end, self.tokens[self.position - 1][2]), self.space or blank)
+        self.space = 0
+        self.items.append(item)
+        return item
+
+    def run(self, closer: str = "") -> None:
+        while (word := self.tokens[self.position][0]) and word != closer:
+            self.step()
+
+    def step(self, alone: bool = False) -> None:
+        r"""Read one token, and what it takes. `alone`, as in `\frac12`, it joins no word or number."""
+        token = self.tokens[self.position]
+        self.position += 1
+        word = token[0]
+        if word in _LETTERS:
+            self._letters(token, alone)
+        elif (command := self._commands.get(word)) is not None:
+            command(self, token)
+        elif (meaning := vocabulary.SYMBOLS.get(word)) is not None:
+            self.symbol(*meaning, token)
+        elif word in _DIGITS:
+            self.number(token, alone)
+        elif word in vocabulary.COMPARISONS:
+            self._relation(token)
+        elif word in vocabulary.SPACES:
+            self.space = SPACED
+        elif word not in vocabulary.SILENT:
+            self._unknown(token)
+
+    def within(self, read: Callable[[], object], font: Font | None, token: Token) -> list[Item]:
+        """The items that `read` appends, kept apart from those so far."""
+        if self._depth >= limits.NESTING:
+            self.raw_argument()
+            return [Item("error", TOO_DEEP, token[1], max(token[2], self.reached))]
+        outer = self.items, self.font, self.space
+        self.items, self.font, self.space = [], font, 0
+        self._depth += 1
+        read()
+        self._depth -= 1
+        inner = self.items
+        self.items, self.font, self.space = outer
+        return inner
+
+    def loose_argument(self, font: Font | None) -> list[Item]:
+        """The next token or braced group, with its brackets not yet paired."""
+        return self.within(self._argument, font, self.tokens[self.position - 1])
+
+    def argument(self, font: Font | None = "") -> list[Item]:
+        items = self.loose_argument(font)
+        if len(items) < 2:
+            return items
+        return nest([item for item in items if item.kind not in LAYOUT or item.kind == "row"])
+
+    def _argument(self) -> None:
+        opening = self.tokens[self.position]
+        if self.skip("{"):
+            self.run("}")
+            if not self.skip("}"):
+                self.add("error", "a { is never closed", opening)
+            _divide(self.items)
+        else:
+            while not self.items and self.peek() not in ("", "}"):
+                self.step(alone=True)
+
+    def raw_argument(self) -> list[Token]:
+        first = self.position
+        if self.peek() != "{":
+            self.position += bool(self.peek())
+            return self.tokens[first : self.position]
+        last = min(closing_brace(self.tokens, first), len(self.tokens) - len(_PADDING))
+        self.position = min(last + 1, len(self.tokens) - len(_PADDING))
+        return self.tokens[first + 1 : last]
+
+    def splice(self, items: list[Item], token: Token) -> None:
+        """Append items that were wrapped in a command or in braces. A single one takes their whole span."""
+        if items:
+            items[0].space = self.space or token[3]
+            self.space = 0
+        if len(items) == 1:
+            items[0].start, items[0].end = min(token[1], items[0].start), max(token[2], self.reached)
+        if items and items[0].kind == "operator":
+            self._join_arg(items[0])
+        self.items += items
+
+    def symbol(self, kind: Kind, text: str, token: Token) -> Item:
+        item = self.add(kind, text, token)
+        if kind == "name":
+            item.font, item.upright = self.font or "", self.font is None
+        elif kind == "operator":
+            self._join_arg(self.items.pop())
+            self.items.append(item)
+        elif kind == "bar":
+            item.side = (token[0] in (r"\rvert", r"\rVert")) - (token[0] in (r"\lvert", r"\lVert"))
+        elif text == "dot" and self.peek() == token[0] == self.peek(1):
+            self.position += 2
+            item.kind, item.text, item.end = "dots", "...", self.reached
+        return item
+
+    def _join_arg(self, operator: Item) -> None:
+        if self.items and self.items[-1].is_name("arg") and operator.text in ("max", "min"):
+            operator.text, operator.start = "arg" + operator.text, self.items.pop().start
+
+    def word(self, text: str, token: Token) -> Item:
+        """Append a word, which is upright whatever its type."""
+        if text in vocabulary.WORDS:
+            return self.symbol(*vocabulary.WORDS[text], token)
+        is_phrase = len(text) > 1 and text.islower() and vocabulary.joint_of(text) is not None
+        item = self.add("text" if is_phrase else "name", text, token)
+        item.upright = True
+        return item
+
+    def _letters(self, token: Token, alone: bool) -> None:
+        tokens, first = self.tokens, self.position - 1
+        last = self.position
+        while not alone and tokens[last][0] in _LETTERS and not tokens[last][3]:
+            last += 1
+        if last == first + 1:
+            self.symbol("name", token[0], token)
+            return
+        letters = "".join([letter[0] for letter in tokens[first:last]])
+        if self.font == "cal" or (self.font is None and letters not in _DIFFERENTIALS):
+            words = [letters]
+        else:
+            words = vocabulary.bare_words(letters, tokens[last][0] in ("(", "[", r"\left"))
+        for text in words:
+            self.position = first + len(text)
+            if len(text) == 1 or self.font == "cal":
+                self.symbol("name", text, tokens[first])
+            else:
+                self.word(text, tokens[first])
+            first += len(text)
+
+    def number(self, token: Token, alone: bool = False) -> None:
+        digits = token[0]
+        while not alone:
+            word, _, _, blank = self.tokens[self.position]
+            if (word in _DIGITS and not blank) or (word == "." and self.peek(1) in _DIGITS and "." not in digits):
+                digits += word
+                self.position += 1
+            elif word == "{" and self.peek(1) == "," and self.peek(2) == "}":
+                self.position += 3
+            else:
+                break
+        self.add("number", digits, token).font = self.font or ""
+
+    def _relation(self, token: Token) -> None:
+        word, offset = token[:2]
+        comparison, defines = vocabulary.COMPARISONS[word], word in vocabulary.DEFINING
+        if word in _BEFORE_EQUALS and self.peek() == "=" and not self.tokens[self.position][3]:
+            self.position += 1
+            comparison = vocabulary.COMPARISONS[_BEFORE_EQUALS[word]]
+        elif word == "=" and self.items and self.items[-1].kind == "colon":
+            defines, token = True, (word, self.items.pop().start, *token[2:])
+        elif word == "=" and self.skip(":"):
+            defines = True
+        elif comparison == "perp" and self.items and self.items[-1].text == "perp":
+            return
+        self.add("relation", comparison, token).sign = Sign(comparison, offset, defines)
+
+    def _unknown(self, token: Token) -> None:
+        word = token[0]
+        if word.startswith(RUNAWAY):
+            cause = f"{word.removeprefix(RUNAWAY)} expands to more than {limits.MACRO_TOKENS:,} tokens"
+            self.add("error", cause, token)
+        elif word.isalpha():
+            while self.peek().isalpha() and not self.peek().isascii():
+                word += self.peek()
+                self.position += 1
+            self.add("text", word, token)
+        elif word[0] == "\\" and word[1:].isalpha():
+            self.add("error", f"unknown command {word}", token)
+        else:
+            self.add("error", f"unexpected {word if word.isprintable() else ascii(word)}", token)
+
+    def script(self, token: Token) -> None:
+        if token[0] == "'":
+            content = [Item("mark", "prime", token[1], token[2])]
+        elif not (content := _listed(self.argument())):
+            return
+        if not self.items:
+            self.add("error", "a script has nothing to stand on", token)
+        base = self.items[-1]
+        if token[0] in ("_", r"\_"):
+            base.sub, base.sub_end = [*(base.sub or ()), *content], self.reached
+            return
+        if base.sup and base.sup[-1].kind != "mark":
+            base = self.items[-1] = Item("group", "", base.start, base.stop, base.space, parts=([base],))
+        base.sup, base.sup_end = [*(base.sup or ()), *content], self.reached
+
+    def braces(self, token: Token) -> None:
+        """Braces group what they hold only if it is a whole expression: `{)}^2` and `{}={}` are not."""
+        self.position -= 1
+        items = self.loose_argument(self.font)
+        scripted = self.peek() in ("^", "_", "'")
+        if len(items) == 1 and (items[0].bare or not scripted):
+            self.splice(items, token)
+        elif items and self._is_whole(items):
+            self.add("group", "", token).parts = (nest(items),)
+        else:
+            self.splice(items, token)
+
+    def _is_whole(self, items: list[Item]) -> bool:
+        balance = sum((item.kind == "open") - (item.kind == "close") for item in items)
+        continues = items[0].kind in ("plus", "times") and bool(self.items) and self.items[-1].kind in ENDINGS
+        dangles = items[-1].kind in PREFIXES or items[-1].kind in ("plus", "times")
+        return not (balance or continues or dangles or _divides(items))
+
+
+def _divides(items: list[Item]) -> bool:
+    """Whether a sign or a line break stands outside every bracket."""
+    depth = 0
+    for item in items:
+        depth += (item.kind == "open") - (item.kind == "close")
+        if depth < 0 or (not depth and item.kind in ("relation", "arrow", "row", "cell", "comma")):
+            return True
+    return False
+
+
+def _divide(items: list[Item]) -> None:
+    r"""Carry out an `\over` or a `\choose`, which takes all that its braces hold."""
+    for position, item in enumerate(items):
+        if item.kind in ("fraction", "binomial") and not item.parts:
+            item.parts = nest(items[:position]), nest(items[position + 1 :])
+            item.start, item.end = items[0].start, items[-1].stop
+            items[:] = [item]
+            return
+
+
+def _listed(script: list[Item]) -> list[Item]:
+    """The lines of a stacked script are a list."""
+    if len(script) > 1 and has(script, "row"):
+        for item in script:
+            if item.kind == "row":
+                item.kind, item.text = "comma", ","
+    return script

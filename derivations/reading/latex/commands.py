@@ -1,0 +1,320 @@
+"""The commands that take arguments: fractions, fonts, accents, text, annotated signs and environments."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from derivations.reading.latex import vocabulary
+from derivations.reading.latex.brackets import INVISIBLE, nest
+from derivations.reading.latex.builder import Builder, Command
+from derivations.reading.latex.items import ENDINGS, SPACED, Item, Kind, has, plain, split
+from derivations.reading.latex.tokens import Token, spell
+from derivations.reading.latex.vocabulary import commands
+from derivations.reading.page import Sign
+
+_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*")
+_CITATION = re.compile(r"\\(?:eq|c|auto)?ref\s*\{([^}]*)\}|\((\d[\w.]*)\)")
+_MARKUP = re.compile(r"\\(?:text|math)[a-z]*|\\(?:rm|tiny|small|scriptsize|mbox)\b|\\[,;:! ]|[{}\\$]")
+_LENGTH = re.compile(r"\s*-?[\d.]+ ?(?:pt|em|ex|mm|cm|mu|in)")
+
+
+def itemise(tokens: list[Token]) -> list[Item]:
+    """The items of a whole formula."""
+    builder = Builder(tokens, _COMMANDS)
+    builder.run()
+    return nest(builder.items)
+
+
+def _pair(kind: Kind, builder: Builder, token: Token) -> None:
+    parts = builder.argument(builder.font), builder.argument(builder.font)
+    builder.add(kind, "", token).parts = parts
+
+
+def _infix(kind: Kind, builder: Builder, token: Token) -> None:
+    builder.add(kind, "", token)
+
+
+def _option(builder: Builder, token: Token) -> list[Item]:
+    if not builder.skip("["):
+        return []
+    items = builder.within(lambda: builder.run("]"), "", token)
+    builder.skip("]")
+    return nest(items)
+
+
+def _root(builder: Builder, token: Token) -> None:
+    degree = _option(builder, token)
+    if builder.peek() == "(":  # as in √(a+b)
+        builder.add("function", "sqrt", token)
+    else:
+        parts = builder.argument(builder.font), degree
+        builder.add("root", "", token).parts = parts
+
+
+def _physics_derivative(builder: Builder, token: Token) -> None:
+    r"""`\dv{x}`, `\dv[2]{f}{x}` and `\pdv{f}{x}{y}`, as the fractions that they print."""
+    builder.skip("*")
+    order = _option(builder, token) or None
+    arguments = [builder.argument()]
+    while builder.peek() == "{" and len(arguments) < 3:
+        arguments.append(builder.argument())
+    body, variables = (arguments[0], arguments[1:]) if len(arguments) > 1 else ([], arguments)
+    start, end = token[1], builder.reached
+    above = Item("partial", "partial", start, end, sup=order)
+    below: list[Item] = []
+    for variable in variables:
+        group = Item("group", "()", start, end, parts=(variable,), sup=order)
+        below += [Item("partial", "partial", start, end), group]
+    if len(variables) == 2:
+        above.sup = [Item("number", "2", start, end)]
+    builder.add("fraction", "", token).parts = [above, *body], below
+
+
+def _font(builder: Builder, token: Token) -> None:
+    builder.skip("*")
+    font = vocabulary.FONTS[token[0]]
+    if font is None and _is_phrase(builder):
+        _text(builder, token)
+        return
+    items = builder.loose_argument(builder.font or None if font is None else font)
+    if font in ("bb", "cal"):  # in `\mathbb{E[x]}` it is meant for the E alone
+        for item in [item for item in items if item.font == font][1:]:
+            item.font = ""
+    builder.splice(items, token)
+
+
+def _is_phrase(builder: Builder) -> bool:
+    r"""Whether an upright argument is words, as in `\mathrm{for\ all}`, and not mathematics."""
+    if builder.peek() != "{" or builder.peek(2) == "}":
+        return False
+    position = builder.position
+    source = spell(builder.raw_argument()).strip()
+    builder.position = position
+    return re.fullmatch(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])+[A-Za-z]*)++|(?:[a-z]\.){2,}", source) is not None
+
+
+def _switch(builder: Builder, token: Token) -> None:
+    builder.font = vocabulary.SWITCHES[token[0]]
+
+
+def _accent(builder: Builder, token: Token) -> None:
+    accent = vocabulary.ACCENTS[token[0]]
+    items = builder.argument(builder.font)
+    # The bar of `\overline{x^2}` is over the square, where the hat of `\hat{\sigma^2}` is the letter's.
+    if len(items) != 1 or items[0].kind != "name" or (accent == "bar" and items[0].sup):
+        items = [Item("name", plain(items) or "?", token[1], token[2], upright=True)]
+    items[0].accents += (accent,)
+    builder.splice(items, token)
+
+
+def _text(builder: Builder, token: Token) -> None:
+    """Text is a name if it is one word. Formulas within it are read as formulas."""
+    tokens = builder.raw_argument()
+    closing = builder.tokens[builder.position - 1]
+    if has_dollars := any(word == "$" for word, *_ in tokens):
+        tokens = [inner for inner in tokens if inner[0] != "$"]
+    source = _MARKUP.sub(" ", spell(tokens))
+    words = " ".join(source.split())
+    joined = words.replace(" ", "").rstrip(".")
+    padded = (source.startswith(" ") or closing[3]) and builder.peek() not in ("(", "[", r"\left", "_", "^")
+    if not words:
+        builder.space = SPACED
+    elif joined in vocabulary.WORDS:
+        builder.word(joined, token)
+    elif _WORD.fullmatch(words) and not has_dollars and (len(words) == 1 or not padded):
+        item = builder.word(words, token)
+        if token[0] == r"\textbf" and len(words) == 1:
+            item.font, item.upright = "bold", False
+    elif words.isascii() and words.isdigit():
+        builder.add("number", words, token).font = "bold" if token[0] == r"\textbf" else ""
+    elif words in (",", ".", ";", ":"):
+        builder.add("stop", words, token)
+    else:
+        builder.add("text", words, token)
+
+
+def _named(builder: Builder, token: Token) -> None:
+    builder.word(token[0][1:], token)
+
+
+def _stacked(builder: Builder, token: Token) -> None:
+    r"""`\overset{note}{=}` annotates a sign, and `\underset{x}{\max}` gives an operator its subscript."""
+    position = builder.position
+    note = spell(builder.raw_argument())
+    items = builder.loose_argument(builder.font)
+    if len(items) == 1 and items[0].sign:
+        items[0].sign = _annotated(items[0].sign, note)
+    elif token[0] == r"\underset" and items and items[-1].kind in ("operator", "name", "integral"):
+        end, builder.position = builder.position, position
+        items[-1].sub = builder.argument()
+        builder.position = end
+    builder.splice(items, token)
+
+
+def _annotated(sign: Sign, source: str) -> Sign:
+    cites = tuple(label or number for label, number in _CITATION.findall(source))
+    note = " ".join(_MARKUP.sub(" ", _CITATION.sub("", source)).split()).strip(", ")
+    word = note.lower().rstrip(".")
+    defines, imposes = word in ("def", "df", "delta", "triangle", "definition"), word in ("!", "set", "let")
+    note = "" if defines or imposes else note
+    return sign._replace(defines=sign.defines or defines, imposes=imposes, cites=cites, note=note)
+
+
+def _long_sign(builder: Builder, token: Token) -> None:
+    _option(builder, token)
+    sign = Sign("=" if token[0] == r"\xlongequal" else "to", token[1])
+    sign = _annotated(sign, spell(builder.raw_argument()))
+    builder.add("relation", sign.comparison, token).sign = sign
+
+
+def _negated(builder: Builder, token: Token) -> None:
+    items = builder.loose_argument("")
+    if len(items) == 1 and (sign := items[0].sign):
+        negation = {"=": r"\neq", "in": r"\notin"}.get(sign.comparison, r"\nsim")
+        items[0].sign = sign._replace(comparison=vocabulary.COMPARISONS[negation], defines=False)
+        items[0].text = items[0].sign.comparison
+        builder.splice(items, token)
+    else:
+        builder.add("error", r"\not stands before no relation", token)
+
+
+def _sized(builder: Builder, token: Token) -> None:
+    r"""`\left` and its kin tell which way a bar or an angle faces."""
+    opens = token[0] == r"\left" or token[0].endswith("l")
+    word = builder.peek()
+    if builder.skip("."):
+        if opens:
+            builder.add("open", INVISIBLE, token).side = -1
+        else:
+            _close_cases(builder)
+        return
+    kind, text = vocabulary.SYMBOLS.get({"<": r"\langle", ">": r"\rangle"}.get(word, word), ("error", ""))
+    if kind in ("open", "close", "bar"):
+        builder.position += 1
+        builder.add(kind, text, token).side = -1 if opens else 1
+
+
+def _close_cases(builder: Builder) -> None:
+    r"""`\left\{ \begin{array} ... \end{array} \right.` is `cases` by hand."""
+    items = builder.items
+    if len(items) > 1 and items[-1].kind == "table" and (items[-2].kind, items[-2].text) == ("open", "{"):
+        table, brace = items.pop(), items.pop()
+        _cases(builder, table.parts[0], ("", brace.start, brace.end, False))
+
+
+def _cases(builder: Builder, content: list[Item], token: Token) -> None:
+    """With nothing to be the value of, a brace only gathers equations."""
+    before = [item for item in builder.items[-3:] if item.kind not in ("cell", "gap", "label")]
+    if before and (before[-1].kind in ENDINGS - {"text"} or has(before[-1:], "relation", "plus", "times", "open")):
+        builder.add("cases", "", token).parts = (content,)
+    else:
+        builder.items += content
+
+
+def _environment(builder: Builder, token: Token) -> None:
+    name = spell(builder.raw_argument()).strip().rstrip("*")
+    if builder.peek() == "[" and builder.peek(1) in ("t", "b", "c", "r", "l") and builder.peek(2) == "]":
+        builder.position += 3
+    if name in ("array", "subarray", "alignat", "alignedat"):
+        builder.raw_argument()
+    content = builder.within(lambda: builder.run(r"\end"), builder.font, token)
+    if builder.skip(r"\end"):
+        builder.raw_argument()
+    bracketed = has(builder.items[-1:], "open", "bar")
+    if name.endswith("cases"):
+        _cases(builder, _by_cell(content), token)
+    elif brackets := vocabulary.MATRICES.get(name):
+        table = Item("table", "", token[1], builder.reached, parts=(_by_cell(content),))
+        builder.add("group", brackets, token).parts = ([table],)
+    elif bracketed or (name in vocabulary.MATRICES and not has(content, "relation")):
+        builder.add("table", "", token).parts = (_by_cell(content),)
+    else:
+        builder.items += content
+
+
+def _by_cell(content: list[Item]) -> list[Item]:
+    """Pair brackets within each cell, never across two."""
+    dividers = [item for item in content if item.kind in ("row", "cell")]
+    cells = [nest(cell) for cell in split(content, ("row", "cell"))]
+    return [item for n, cell in enumerate(cells) for item in (*cell, *dividers[n : n + 1])]
+
+
+def _row(builder: Builder, token: Token) -> None:
+    builder.skip("*")
+    if builder.peek() == "[" and _LENGTH.match(spell(builder.tokens[builder.position + 1 : builder.position + 9])):
+        _option(builder, token)
+    builder.add("row", "", token)
+
+
+def _label(builder: Builder, token: Token) -> None:
+    builder.skip("*")
+    builder.add("label", spell(builder.raw_argument()).strip(), token)
+
+
+def _wide_space(builder: Builder, token: Token) -> None:
+    builder.skip("*")
+    if builder.peek() == "{":
+        builder.raw_argument()
+    elif length := _LENGTH.match(spell(builder.tokens[builder.position : builder.position + 9])):
+        builder.position += len(length[0].replace(" ", ""))
+    builder.add("gap", "", token)
+
+
+def _dropped(builder: Builder, token: Token) -> None:
+    builder.skip("*")
+    _option(builder, token)
+    builder.raw_argument()
+
+
+def _transparent(builder: Builder, token: Token) -> None:
+    for _ in range(vocabulary.TRANSPARENT[token[0]]):
+        builder.raw_argument()
+    items = builder.loose_argument(builder.font)
+    if "brac" in token[0] and (builder.skip("_") or builder.skip("^")):
+        builder.loose_argument("")
+    builder.splice(items, token)
+
+
+def _full_stop(builder: Builder, token: Token) -> None:
+    if builder.peek() == ".":
+        while builder.skip("."):
+            pass
+        builder.add("dots", "...", token)
+    elif builder.peek().isdigit() and builder.peek().isascii():
+        builder.number(token)
+    else:
+        builder.add("stop", ".", token)
+
+
+def _stray_end(builder: Builder, token: Token) -> None:
+    builder.raw_argument()
+
+
+_COMMANDS: dict[str, Command] = {
+    **dict.fromkeys(("^", "_", r"\_", "'"), Builder.script),
+    **dict.fromkeys(commands("frac dfrac tfrac cfrac nicefrac sfrac"), partial(_pair, "fraction")),
+    **dict.fromkeys(commands("binom dbinom tbinom"), partial(_pair, "binomial")),
+    **dict.fromkeys(commands("dv pdv odv"), _physics_derivative),
+    **dict.fromkeys(commands("overset underset stackrel"), _stacked),
+    **dict.fromkeys(commands("xrightarrow xlongequal"), _long_sign),
+    **dict.fromkeys(commands("left right bigl bigr Bigl Bigr biggl biggr Biggl Biggr"), _sized),
+    **dict.fromkeys(commands(r"\\ cr newline"), _row),
+    **dict.fromkeys(commands("label tag"), _label),
+    **dict.fromkeys(commands("hspace hskip kern mkern mspace"), _wide_space),
+    **dict.fromkeys(vocabulary.FONTS, _font),
+    **dict.fromkeys(vocabulary.SWITCHES, _switch),
+    **dict.fromkeys(vocabulary.ACCENTS, _accent),
+    **dict.fromkeys(vocabulary.TEXTS, _text),
+    **dict.fromkeys(vocabulary.NAMED, _named),
+    **dict.fromkeys(vocabulary.DROPPED, _dropped),
+    **dict.fromkeys(vocabulary.TRANSPARENT, _transparent),
+    "{": Builder.braces,
+    ".": _full_stop,
+    r"\over": partial(_infix, "fraction"),
+    r"\choose": partial(_infix, "binomial"),
+    r"\sqrt": _root,
+    r"\not": _negated,
+    r"\begin": _environment,
+    r"\end": _stray_end,
+}

@@ -1,0 +1,128 @@
+"""An item is one thing that a reader sees: a letter, a sign, a fraction or a bracket, with its scripts."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from derivations.formula.tree import Font, Span
+from derivations.reading.page import Sign
+
+Kind: TypeAlias = Literal[
+    "name", "number", "constant", "text", "dots", "mark",
+    "group", "fraction", "binomial", "root", "table", "cases",
+    "function", "operator", "integral", "partial", "nabla",
+    "plus", "times", "logic", "not", "factorial", "percent", "relation", "arrow", "quantifier",
+    "comma", "semicolon", "colon", "stop", "row", "cell", "gap", "label",
+    "open", "close", "bar", "error",
+]  # fmt: skip
+
+TIGHT, BLANK, SPACED = 0, 1, 2
+"""What comes before an item: nothing, a blank in the source, or a typeset space."""
+
+VALUES = frozenset({"name", "number", "constant", "group", "fraction", "binomial", "root", "table", "cases"})
+PREFIXES = frozenset({"function", "operator", "integral", "partial", "nabla"})
+"""The kinds that act on what follows them."""
+ENDINGS = VALUES | {"factorial", "percent", "dots", "text"}
+"""The kinds with which an operand can end."""
+LAYOUT = frozenset({"row", "cell", "gap", "label"})
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    kind: Kind
+    text: str
+    """A name's letters, a sign's meaning, a group's two brackets, or an error's cause."""
+    start: int
+    end: int
+    space: int = TIGHT
+    font: Font = ""
+    upright: bool = False
+    accents: tuple[str, ...] = ()
+    parts: tuple[list[Item], ...] = ()
+    """A group's content, or a fraction's numerator and denominator."""
+    sub: list[Item] | None = None
+    sup: list[Item] | None = None
+    sub_end: int = 0
+    sup_end: int = 0
+    side: int = 0
+    r"""-1 for a bar that is known to open, as `\left|`, and 1 for one that is known to close."""
+    sign: Sign | None = None
+    is_set: bool = False
+    """A group that follows ∈, where [a, b] is an interval and no row."""
+
+    @property
+    def stop(self) -> int:
+        """Where it ends with its scripts."""
+        return max(self.end, self.sub_end, self.sup_end)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.stop)
+
+    @property
+    def bare(self) -> bool:
+        return self.sub is None and self.sup is None
+
+    def is_name(self, text: str) -> bool:
+        """Whether it is this letter in ordinary weight, with no accent."""
+        return self.text == text and self.kind == "name" and not self.font and not self.accents
+
+    def is_group(self, *brackets: str) -> bool:
+        return self.kind == "group" and self.text in brackets
+
+
+Items: TypeAlias = Sequence[Item]
+
+
+def span_of(items: Items) -> Span:
+    """A macro's arguments lie within its own tokens' span, so the first item need not start first."""
+    first, last = items[0], items[-1]
+    return Span(min(first.start, last.start), max(first.stop, last.stop))
+
+
+def split(items: Items, kinds: Collection[str]) -> list[list[Item]]:
+    pieces: list[list[Item]] = [[]]
+    for item in items:
+        if item.kind in kinds:
+            pieces.append([])
+        else:
+            pieces[-1].append(item)
+    return pieces
+
+
+def has(items: Items, *kinds: Kind) -> bool:
+    for item in items:  # noqa: SIM110 (this is the reader's hottest loop)
+        if item.kind in kinds:
+            return True
+    return False
+
+
+def runs(items: Items) -> Iterator[Items]:
+    """This run of items, and every run nested in it."""
+    pending = [items]
+    while pending:
+        run = pending.pop()
+        yield run
+        for item in run:
+            pending += item.parts
+            if item.sub:
+                pending.append(item.sub)
+            if item.sup:
+                pending.append(item.sup)
+
+
+def plain(items: Items) -> str:
+    """The items as a label: their characters, with no markup."""
+    words: list[str] = []
+    pending: list[Item | str] = [*reversed(items)]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            words.append(item)
+            continue
+        inner = [member for part in item.parts for member in part]
+        opening, closing = (item.text[:1], item.text[1:]) if item.kind == "group" else (item.text, "")
+        pending += reversed([opening, *inner, closing, *(item.sub or ()), *(item.sup or ())])
+    return "".join(words)
