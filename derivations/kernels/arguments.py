@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derivations.context.problem import Axis, Domain, Quantity, Variable
 from derivations.formula.names import python_name
@@ -24,6 +24,8 @@ class Parameter:
     first: tuple[Expr, ...]
     """Along each dimension, the formula's index of the array's position 0."""
     domain: Domain
+    is_size: bool
+    """Whether it counts terms or entries."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,7 @@ def signature_of(quantity: Quantity) -> Signature:
     axes |= {size: [] for size in counts if size not in axes and size not in indices}
     names = _names(list(axes))
     parameters = [
-        Parameter(
-            names[symbol],
-            symbol,
-            tuple(length(*axis) for axis in found),
-            tuple(axis.low for axis in found),
-            _domain(setting.variables.get(symbol), symbol in counts),
-        )
+        _parameter(names[symbol], setting.variables.get(symbol, Variable(symbol)), found, symbol in counts)
         for symbol, found in axes.items()
     ]
     measures = _measures(parameters)
@@ -100,11 +96,11 @@ def _axes(variable: Variable, families: Mapping[tuple[Sym, int], Axis]) -> list[
     return members + entries
 
 
-def _domain(variable: Variable | None, counts: bool) -> Domain:
-    domain = variable.domain if variable else Domain()
-    if counts or (variable and variable.is_size):
-        return Domain(True, domain.low, domain.high, domain.low_open, domain.high_open, domain.values)
-    return domain
+def _parameter(name: str, variable: Variable, axes: list[Axis], counts: bool) -> Parameter:
+    is_size = not axes and (counts or variable.is_size)
+    domain = replace(variable.domain, integer=True) if is_size else variable.domain
+    dimensions = tuple(length(*axis) for axis in axes)
+    return Parameter(name, variable.symbol, dimensions, tuple(axis.low for axis in axes), domain, is_size)
 
 
 def _names(symbols: list[Sym]) -> dict[Sym, str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from fractions import Fraction
 from itertools import permutations
 
-from derivations.context.problem import SCALAR, Setting
+from derivations.context.problem import Setting
 from derivations.formula.symbols import free_symbols, substitute
 from derivations.formula.tree import (
     ONE,
@@ -25,8 +25,8 @@ from derivations.formula.tree import (
     number,
     product,
 )
-from derivations.kernels.factors import Factors, added, factors_of, negated, scalar_factors, terms_of
-from derivations.kernels.fused import shape
+from derivations.kernels.factors import Factors, added, factors_of, multiplied, negated, terms_of
+from derivations.kernels.fused import is_scalar
 from derivations.kernels.linear import constant, length, linear
 from derivations.kernels.signs import is_nonnegative
 
@@ -35,7 +35,7 @@ _HALF = Fraction(1, 2)
 
 def avoid_cancellation(tree: Expr, setting: Setting) -> Expr:
     """Rewrite one node, whose children have had their turn."""
-    if not isinstance(tree, Add | Div | Pow) or shape(tree, setting) != SCALAR:
+    if not isinstance(tree, Add | Div | Pow) or not is_scalar(tree, setting):
         return tree
     if isinstance(tree, Add):
         return _with_constant(tree, setting) or _of_two_terms(tree, setting) or tree
@@ -98,7 +98,7 @@ def _sigmoid(tree: Div | Pow, setting: Setting) -> Expr | None:
     """u / (1 + exp(x)), where u may hold exp(x) too."""
     if isinstance(tree, Pow):
         return _sigmoid(Div(ONE, tree.base), setting) if constant(tree.exponent) == -1 else None
-    negative, above, below = scalar_factors(tree, setting)
+    negative, above, below = factors_of(tree, setting)
     for divisor in below:
         match growth := beyond_one(divisor):
             case Apply("exp", (x,)):
@@ -132,7 +132,7 @@ class _Monomial:
         self.include(tree, 1)
 
     def include(self, tree: Expr, power: int) -> None:
-        negative, above, below = scalar_factors(tree, self.setting)
+        negative, above, below = factors_of(tree, self.setting)
         self.scale *= -1 if negative and power % 2 else 1
         for factor, times in [(f, power) for f in above] + [(f, -power) for f in below]:
             if value := constant(factor):
@@ -149,8 +149,10 @@ class _Monomial:
         return sums
 
     def tree(self) -> Expr:
-        above = (number(abs(self.scale)), *self.powers.elements())
-        return factors_of(Factors(self.scale < 0, above, tuple((-self.powers).elements())).tree()).tree()
+        above = tuple(
+            factor for factor in (number(abs(self.scale)), *self.powers.elements()) if factor != ONE
+        )
+        return Factors(self.scale < 0, above, tuple((-self.powers).elements())).tree()
 
 
 def _centred(first: _Monomial, second: _Monomial) -> Expr | None:
@@ -165,11 +167,11 @@ def _centred(first: _Monomial, second: _Monomial) -> Expr | None:
     if n in free_symbols(u) or n in free_symbols(v):
         return None
     parts = [substitute(s.body, {s.variable: n}) for s in (u, v) if isinstance(s.variable, Sym)]
-    if any(shape(part, first.setting) != SCALAR for part in parts):
+    if not all(is_scalar(part, first.setting) for part in parts):
         return None
     second.include(Neg(size), 1)
     rest = _Monomial(Div(joint.body, product(*parts)), first.setting)
     if (first.scale, first.powers) != (second.scale, second.powers) or rest.tree() != ONE:
         return None
     deviations = [minus(part, Div(joint.but(body=part), size)) for part in parts]
-    return factors_of(Mul((first.tree(), joint.but(body=product(*deviations))))).tree()
+    return multiplied(first.tree(), joint.but(body=product(*deviations)))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from derivations.context.problem import SCALAR, Setting
+from derivations.context.problem import Setting
 from derivations.formula.tree import ONE, ZERO, Add, Div, Expr, Mul, Neg, product, total
-from derivations.kernels.fused import shape
+from derivations.kernels.fused import is_scalar
 
 
 class Factors(NamedTuple):
@@ -21,34 +21,30 @@ class Factors(NamedTuple):
         return Neg(whole) if self.negative else whole
 
 
-def factors_of(tree: Expr) -> Factors:
-    """The factors above the line stay in order, as matrices must."""
+def chain_of(tree: Expr, setting: Setting) -> Factors:
+    """A product's factors, in order. A bracket of matrices that is a scalar, like x^T y, counts as one."""
     match tree:
         case Neg(operand):
-            inner = factors_of(operand)
+            inner = chain_of(operand, setting)
             return inner._replace(negative=not inner.negative)
         case Mul(factors):
-            parts = [factors_of(factor) for factor in factors]
+            parts = [(factors_of if is_scalar(f, setting) else chain_of)(f, setting) for f in factors]
             negative = sum(part.negative for part in parts) % 2 == 1
             return Factors(negative, sum((p.above for p in parts), ()), sum((p.below for p in parts), ()))
         case Div(numerator, denominator):
-            top, bottom = factors_of(numerator), factors_of(denominator)
-            below = (product(*bottom.above),) if bottom.above else ()
-            return Factors(top.negative != bottom.negative, top.above + bottom.below, top.below + below)
+            top, bottom = chain_of(numerator, setting), factors_of(denominator, setting)
+            return Factors(
+                top.negative != bottom.negative, bottom.below + top.above, top.below + bottom.above
+            )
     return Factors(False, () if tree == ONE else (tree,), ())
 
 
-def scalar_factors(tree: Expr, setting: Setting) -> Factors:
-    """Like `factors_of`, but the matrices stay together, as the last factor above or below the line."""
-
-    def group(factors: tuple[Expr, ...]) -> tuple[Expr, ...]:
-        scalars = tuple(factor for factor in factors if shape(factor, setting) == SCALAR)
-        matrices = [factor for factor in factors if factor not in scalars]
-        return (*scalars, product(*matrices)) if matrices else scalars
-
-    negative, above, below = factors_of(tree)
-    divisors = sum((group(factors_of(divisor).above) for divisor in below), ())
-    return Factors(negative, group(above), divisors)
+def factors_of(tree: Expr, setting: Setting) -> Factors:
+    """A product's factors, which commute: any matrices stay together, as the last above the line."""
+    chain = chain_of(tree, setting)
+    scalars = tuple(factor for factor in chain.above if is_scalar(factor, setting))
+    matrices = [factor for factor in chain.above if factor not in scalars]
+    return chain._replace(above=(*scalars, product(*matrices))) if matrices else chain
 
 
 def terms_of(tree: Expr) -> list[Expr]:

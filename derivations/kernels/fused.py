@@ -6,10 +6,10 @@ In a stabilised tree each is an `Apply`, like a built-in function.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 
-from derivations.context.problem import Setting, Shape
+from derivations.context.problem import SCALAR, Setting, Shape
 from derivations.context.shapes import shape_of
-from derivations.formula.symbols import rewrite
 from derivations.formula.tree import (
     ONE,
     ZERO,
@@ -75,11 +75,17 @@ def definition(node: Apply) -> Expr:
     return FUSED[node.function](*node.args)
 
 
+@lru_cache(maxsize=4096)
 def unfuse(tree: Expr) -> Expr:
     """The core tree that a stabilised one stands for."""
-    return rewrite(tree, lambda n: definition(n) if isinstance(n, Apply) and n.function in FUSED else n)
+    tree = tree.map(unfuse)
+    return definition(tree) if isinstance(tree, Apply) and tree.function in FUSED else tree
 
 
 def shape(tree: Expr, setting: Setting) -> Shape:
     """The shape of a tree, stabilised or not."""
     return shape_of(unfuse(tree), setting)
+
+
+def is_scalar(tree: Expr, setting: Setting) -> bool:
+    return shape(tree, setting) == SCALAR

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from derivations.context.problem import SCALAR, Setting
+from derivations.context.problem import Setting
 from derivations.formula.tree import ONE, ZERO, Apply, Div, Expr, Identity, Mul, Pow, apply, product
-from derivations.kernels.factors import Factors, added, factors_of, terms_of
-from derivations.kernels.fused import shape
+from derivations.kernels.factors import Factors, added, chain_of, terms_of
+from derivations.kernels.fused import is_scalar, shape
 from derivations.kernels.linear import constant
 
 
@@ -20,8 +20,8 @@ def avoid_inverse(tree: Expr, setting: Setting) -> Expr:
 
 def _split(tree: Expr, setting: Setting) -> tuple[Factors, list[Expr]]:
     """A product's scalars, and its chain of matrices."""
-    factors = factors_of(tree)
-    scalars = tuple(factor for factor in factors.above if shape(factor, setting) == SCALAR)
+    factors = chain_of(tree, setting)
+    scalars = tuple(factor for factor in factors.above if is_scalar(factor, setting))
     return factors._replace(above=scalars), [factor for factor in factors.above if factor not in scalars]
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from derivations.context.problem import SCALAR, Setting
+from derivations.context.problem import Setting
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import (
     ONE,
@@ -32,10 +32,9 @@ from derivations.kernels.factors import (
     factors_of,
     multiplied,
     negated,
-    scalar_factors,
     terms_of,
 )
-from derivations.kernels.fused import shape
+from derivations.kernels.fused import is_scalar
 from derivations.kernels.linear import constant
 from derivations.kernels.signs import is_integer, is_nonnegative, is_positive
 
@@ -48,7 +47,7 @@ class Scaled(NamedTuple):
 
     def tree(self) -> Expr:
         growth = ONE if self.exponent == ZERO else apply("exp", self.exponent)
-        return factors_of(Mul((self.coefficient, growth))).tree()
+        return multiplied(self.coefficient, growth)
 
 
 class Logarithms:
@@ -72,11 +71,11 @@ class Logarithms:
         return tree.map(self.stabilise)
 
     def _is_scalar(self, tree: Expr) -> bool:
-        return shape(tree, self._setting) == SCALAR
+        return is_scalar(tree, self._setting)
 
     def _product(self, tree: Expr) -> Expr:
         """Factors that may overflow one by one are joined, and 0 log 0 is 0."""
-        negative, above, below = scalar_factors(tree, self._setting)
+        negative, above, below = factors_of(tree, self._setting)
         kinds = [self._growth(factor) for factor in above + below]
         if 2 in kinds and sum(kinds) > 2:
             return self._scaled(tree).tree()
@@ -164,7 +163,7 @@ class Logarithms:
         return Scaled(sign, added([self._plain_log(size), value.exponent]))
 
     def _scaled_product(self, tree: Expr, logged: bool) -> Scaled:
-        negative, above, below = scalar_factors(tree, self._setting)
+        negative, above, below = factors_of(tree, self._setting)
         if len(above) == 1 and not (negative or below) and isinstance(above[0], Mul):  # matrices alone
             return Scaled(above[0].map(self.stabilise))
         top, bottom = ([self._scaled(factor, logged) for factor in part] for part in (above, below))
@@ -172,7 +171,7 @@ class Logarithms:
         kept = (
             tuple(part.coefficient for part in parts if part.coefficient != ONE) for parts in (top, bottom)
         )
-        return Scaled(factors_of(Factors(negative, *kept).tree()).tree(), exponent)
+        return Scaled(factors_of(Factors(negative, *kept).tree(), self._setting).tree(), exponent)
 
     def _scaled_power(self, base: Expr, power: Expr, logged: bool) -> Scaled:
         whole = is_integer(power, self._setting)

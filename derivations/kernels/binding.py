@@ -1,0 +1,188 @@
+"""Check a call's arguments against a signature, and read the sizes off their shapes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from derivations.context.problem import Domain
+from derivations.formula.latex import to_latex
+from derivations.formula.names import python_name
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Sym
+from derivations.kernels.arguments import Measure, Parameter, Signature
+from derivations.kernels.errors import ArgumentError
+from derivations.kernels.linear import count, linear
+
+_FLOAT = np.dtype(float)
+_SHAPES_REMEMBERED = 256
+
+
+class Binder:
+    """It is on the path of every call, so the common case is short, and shapes are checked once."""
+
+    def __init__(self, signature: Signature) -> None:
+        self._signature = signature
+        self._converters = [(p.name, _converter(p)) for p in signature.parameters]
+        limits = [*signature.result, *(d for p in signature.parameters for d in p.dimensions + p.first)]
+        shaping = {symbol for limit in limits for symbol in free_symbols(limit)}
+        self._shaping = [at for at, p in enumerate(signature.parameters) if p.symbol in shaping]
+        self._sizes = lru_cache(_SHAPES_REMEMBERED)(self._read_sizes)
+
+    def bind(self, given: Mapping[str, Any]) -> tuple[list[Any], tuple[Sym, ...]]:
+        """The parameters' values followed by the sizes, and which scalars were given as arrays."""
+        values, shapes = [], []
+        for name, convert in self._converters:
+            if name not in given:
+                raise self._mismatch(given)
+            value = convert(given[name])
+            values.append(value)
+            shapes.append(value.shape if type(value) is np.ndarray else ())
+        for at in self._shaping:
+            if shapes[at]:
+                raise ArgumentError(
+                    f"{self._converters[at][0]} fixes a length, so it must be a single number"
+                )
+            shapes.append(values[at])
+        sizes, gridded = self._sizes(*shapes)
+        if len(given) > len(values):
+            self._check_extras(given, sizes)
+        values += sizes
+        return values, gridded
+
+    def _read_sizes(self, *key: Any) -> tuple[list[int], tuple[Sym, ...]]:
+        """From the arguments' shapes, followed by the values of those that dimensions mention."""
+        parameters, measures = self._signature.parameters, self._signature.measures
+        shapes = dict(zip(parameters, key, strict=False))
+        sizes = {
+            parameters[at].symbol: n for at, n in zip(self._shaping, key[len(parameters) :], strict=True)
+        }
+        arrays = [parameter for parameter in parameters if parameter.dimensions]
+        for parameter in arrays:
+            if len(shapes[parameter]) != len(parameter.dimensions):
+                raise ArgumentError(f"{_expectation(parameter)}, but {_found(shapes[parameter])}")
+        for measure in measures:
+            sizes[measure.size] = _measured(measure, shapes[measure.parameter], sizes)
+        for parameter in arrays:
+            if shapes[parameter] != tuple(count(dimension, sizes) for dimension in parameter.dimensions):
+                raise self._misfit(parameter, shapes[parameter], sizes)
+        gridded = tuple(p.symbol for p in parameters if shapes[p] and not p.dimensions)
+        return [sizes[measure.size] for measure in measures], gridded
+
+    def _misfit(
+        self, parameter: Parameter, shape: tuple[int, ...], sizes: Mapping[Sym, int]
+    ) -> ArgumentError:
+        origins = {m.size: f" (from {m.parameter.name})" for m in self._signature.measures}
+        mentioned = {size: None for dimension in parameter.dimensions for size in free_symbols(dimension)}
+        known = " and ".join(f"{python_name(s)} = {sizes[s]}{origins.get(s, '')}" for s in mentioned)
+        return ArgumentError(f"{_expectation(parameter)}{' with ' * bool(known)}{known}, but {_found(shape)}")
+
+    def _check_extras(self, given: Mapping[str, Any], sizes: list[int]) -> None:
+        """A size may be passed, though there is no need, if it agrees with the length."""
+        extras = given.keys() - {name for name, _ in self._converters}
+        for measure, size in zip(self._signature.measures, sizes, strict=True):
+            if (name := python_name(measure.size)) in extras and not np.array_equal(given[name], size):
+                raise ArgumentError(f"{name} is {given[name]}, but {measure.parameter.name} makes it {size}")
+        if extras - set(map(python_name, self._signature.sizes)):
+            raise self._mismatch(given)
+
+    def _mismatch(self, given: Mapping[str, Any]) -> ArgumentError:
+        names = [name for name, _ in self._converters]
+        allowed = {*names, *map(python_name, self._signature.sizes)}
+        faults = {
+            "missing": [n for n in names if n not in given],
+            "unknown": [n for n in given if n not in allowed],
+        }
+        found = [
+            f"{kind} argument{'s' * (len(bad) > 1)} {', '.join(bad)}" for kind, bad in faults.items() if bad
+        ]
+        return ArgumentError(f"{' and '.join(found)}: the formula takes {', '.join(names) or 'none'}")
+
+
+def _measured(measure: Measure, shape: tuple[int, ...], sizes: Mapping[Sym, int]) -> int:
+    parameter, length = measure.parameter, shape[measure.axis]
+    if length == 0:
+        raise ArgumentError(f"{parameter.name} is empty")
+    form = linear(parameter.dimensions[measure.axis])
+    size = (length - count(form.without(measure.size).tree(), sizes)) / form.terms[measure.size]
+    if size < 0 or size.denominator != 1:
+        name = python_name(measure.size)
+        raise ArgumentError(f"{_expectation(parameter)}, but {_found(shape)}, which fits no {name}")
+    return int(size)
+
+
+def _expectation(parameter: Parameter) -> str:
+    sizes = [python_name(d) if isinstance(d, Sym) else to_latex(d) for d in parameter.dimensions]
+    return f"{parameter.name} must have shape ({', '.join(sizes)}{',' * (len(sizes) == 1)})"
+
+
+def _found(shape: tuple[int, ...]) -> str:
+    return f"it has shape {shape}" if shape else "it is a single number"
+
+
+def _converter(parameter: Parameter) -> Callable[[Any], Any]:
+    name = parameter.name
+    if parameter.dimensions:
+        return lambda x: x if type(x) is np.ndarray and x.dtype is _FLOAT else _as_array(name, x)
+    domain = parameter.domain
+    if parameter.is_size and domain.low == 1:
+        domain = Domain(integer=True, low=domain.low - 1)  # sizes are positive only by convention
+    low, high = _closed_limits(domain)
+    scalar = int if parameter.is_size else np.float64
+    plain = () if domain.values else int if domain.integer else (float, int)
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, plain) and low <= value <= high:
+            return scalar(value)
+        array = _as_array(name, value)
+        _check_domain(name, array, domain)
+        return array if array.ndim else scalar(array[()])
+
+    return convert
+
+
+def _as_array(name: str, value: Any) -> NDArray[Any]:
+    """Integers and single precision stay as they are: a kernel converts them a block at a time."""
+    if np.ma.is_masked(value):
+        raise ArgumentError(f"{name} has masked entries, which a kernel would count")
+    try:
+        array = np.asarray(value)
+        if array.dtype == object:  # fractions, huge integers and the like
+            array = np.vectorize(float, otypes=[float])(array)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ArgumentError(f"{name} must be a real number or a rectangular array of them") from error
+    if array.dtype.kind not in "biuf":
+        raise ArgumentError(f"{name} must hold real numbers, not {array.dtype.type.__name__.rstrip('_')}")
+    return array
+
+
+def _closed_limits(domain: Domain) -> tuple[float, float]:
+    low = -math.inf if domain.low is None else float(domain.low)
+    high = math.inf if domain.high is None else float(domain.high)
+    return (
+        math.nextafter(low, math.inf) if domain.low_open else low,
+        math.nextafter(high, -math.inf) if domain.high_open else high,
+    )
+
+
+def _check_domain(name: str, values: NDArray[Any], domain: Domain) -> None:
+    low, high = _closed_limits(domain)
+    tests = {}
+    if domain.low is not None:
+        tests[f"{'above' if domain.low_open else 'at least'} {domain.low}"] = values < np.float64(low)
+    if domain.high is not None:
+        tests[f"{'below' if domain.high_open else 'at most'} {domain.high}"] = values > np.float64(high)
+    if domain.integer and values.dtype.kind == "f":
+        tests["a whole number"] = (values != np.floor(values)) | np.isinf(values)
+    if domain.values:
+        tests[f"one of {', '.join(map(str, domain.values))}"] = ~np.isin(
+            values, list(map(float, domain.values))
+        )
+    for demand, fails in tests.items():
+        if fails.any():
+            raise ArgumentError(f"{name} must be {demand}, not {values[fails].flat[0]}")

@@ -1,0 +1,114 @@
+"""A formula as a NumPy function."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from derivations.context.problem import Quantity
+from derivations.formula.latex import to_latex
+from derivations.formula.names import python_name
+from derivations.formula.tree import Derivative, Expr, Sym
+from derivations.kernels.arguments import signature_of
+from derivations.kernels.binding import Binder
+from derivations.kernels.errors import ArgumentError
+from derivations.kernels.lowering.nodes import GRID, check_computable, lower
+from derivations.kernels.stable import stabilise
+from derivations.kernels.writing.source import source_names, write_source
+
+
+class Kernel:
+    """Call it with the formula's symbols as keyword arguments. Sizes come from the arrays' lengths.
+
+    Scalars that are given as arrays are broadcast together, and their axes lead the result's.
+    """
+
+    def __init__(self, quantity: Quantity) -> None:
+        self.quantity = quantity
+        tree = _differentiated(quantity)
+        check_computable(tree)
+        self.signature = signature_of(quantity)
+        self._stable = Quantity(stabilise(tree, quantity.setting), quantity.setting)
+        self._bind = Binder(self.signature).bind
+        self.source = self._write(())
+        """The Python that runs, where no scalar is given as an array."""
+        self._functions: dict[tuple[Sym, ...], Callable[..., Any]] = {(): _define(self.source)}
+
+    def __call__(self, /, *unnamed: object, **arguments: Any) -> Any:
+        if unnamed:
+            raise ArgumentError(f"pass the arguments by name: {', '.join(self.parameters)}")
+        values, gridded = self._bind(arguments)
+        try:
+            return self._on_grid(values, gridded) if gridded else self._functions[()](*values)
+        except np.linalg.LinAlgError:
+            matrices = [p.name for p in self.signature.parameters if p.dimensions] or self.parameters
+            raise ArgumentError(
+                f"a matrix to invert is singular, for this {' and '.join(matrices)}"
+            ) from None
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the arguments."""
+        return tuple(parameter.name for parameter in self.signature.parameters)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.Signature(
+            [inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY) for n in self.parameters]
+        )
+
+    def __repr__(self) -> str:
+        return f"<kernel({', '.join(self.parameters)}) of {to_latex(self.quantity.tree)}>"
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {to_latex(self.quantity.tree)}$"
+
+    def __reduce__(self) -> tuple[type[Kernel], tuple[Quantity]]:
+        return Kernel, (self.quantity,)
+
+    def _write(self, gridded: tuple[Sym, ...]) -> str:
+        parameters = self.signature.parameters
+        measured = [*self.signature.sizes, *([GRID] if gridded else [])]
+        names = source_names({p.symbol: p.name for p in parameters} | {s: python_name(s) for s in measured})
+        sizes = [*measured, *(p.symbol for p in parameters if p.is_size)]
+        result = lower(self._stable, self.signature, names, gridded)
+        return write_source(result, list(names.values()), [names[size] for size in sizes])
+
+    def _on_grid(self, values: list[Any], gridded: tuple[Sym, ...]) -> Any:
+        """The grid is flattened into one more axis of the result."""
+        if gridded not in self._functions:
+            self._functions[gridded] = _define(self._write(gridded))
+        places = {p.name: at for at, p in enumerate(self.signature.parameters) if p.symbol in gridded}
+        grids = [values[at] for at in places.values()]
+        try:
+            grids = list(np.broadcast_arrays(*grids)) if len(grids) > 1 else grids
+        except ValueError:
+            shapes = " and ".join(f"{name} of shape {values[at].shape}" for name, at in places.items())
+            raise ArgumentError(f"{shapes} do not broadcast together") from None
+        for at, grid in zip(places.values(), grids, strict=True):
+            values[at] = grid.ravel()
+        result = self._functions[gridded](*values, grids[0].size)
+        return result.reshape(grids[0].shape + result.shape[1:])
+
+
+def compile_kernel(quantity: Quantity) -> Kernel:
+    """Raises `KernelError` if the quantity cannot be computed from arrays."""
+    return Kernel(quantity)
+
+
+def _differentiated(quantity: Quantity) -> Expr:
+    if not any(isinstance(node, Derivative) for node in quantity.tree.walk()):
+        return quantity.tree
+    from derivations.symbolic.calculus import differentiate
+
+    return differentiate(quantity.tree, quantity.setting)
+
+
+def _define(source: str) -> Callable[..., Any]:
+    namespace: dict[str, Any] = {}
+    exec(compile(source, "<kernel>", "exec"), namespace)
+    function: Callable[..., Any] = namespace["kernel"]
+    return function

@@ -1,0 +1,1 @@
+"""From a stabilised tree to a graph of array operations."""

@@ -1,0 +1,180 @@
+"""One rule for each kind of node."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from functools import partial, reduce
+
+from derivations.context.problem import SCALAR, Quantity
+from derivations.formula.latex import to_latex
+from derivations.formula.tree import (
+    ONE,
+    Add,
+    Apply,
+    At,
+    Call,
+    Cases,
+    Const,
+    Covariance,
+    Density,
+    Div,
+    Expectation,
+    Expr,
+    Filled,
+    Identity,
+    Index,
+    Integral,
+    Limit,
+    Logic,
+    Matrix,
+    Mul,
+    Neg,
+    Num,
+    Pow,
+    Reduction,
+    Relation,
+    Sym,
+)
+from derivations.kernels import graph
+from derivations.kernels.arguments import Signature
+from derivations.kernels.errors import KernelError
+from derivations.kernels.graph import NAN, ArrayExpr, Code, Constant, Packed, Range, Take
+from derivations.kernels.linear import length
+from derivations.kernels.lowering import matrices
+from derivations.kernels.lowering.arithmetic import add, divide, exact, negative, power, real, where
+from derivations.kernels.lowering.entries import entries
+from derivations.kernels.lowering.functions import COMPARISONS, ENTRYWISE
+from derivations.kernels.lowering.reductions import reduction
+from derivations.kernels.lowering.scope import Place, Scope, along
+
+GRID = Sym("grid", label="size")
+"""The number of points, where scalars are given as arrays."""
+
+_CONSTANTS = {"pi": math.pi, "e": math.e, "infinity": math.inf}
+_REFUSED: dict[type[Expr], str] = {
+    Integral: "an integral",
+    Limit: "a limit",
+    Expectation: "an expectation",
+    Covariance: "a variance or covariance",
+    Density: "a density of unknown form",
+    Call: "a function that no given defines",
+}
+
+
+def lower(
+    quantity: Quantity, signature: Signature, names: Mapping[Sym, str], gridded: Collection[Sym]
+) -> Packed:
+    """The graph of a stabilised quantity. The `gridded` scalars run along the result's first axis."""
+    passed = {p.symbol: p for p in signature.parameters}
+    scalars = [p for p in signature.parameters if not p.dimensions and p.symbol not in gridded]
+    scope = Scope(
+        quantity.setting,
+        _lower,
+        arrays={symbol: (Code(names[symbol]), p) for symbol, p in passed.items() if p.dimensions},
+        reals={p.symbol: Code(names[p.symbol]) for p in scalars if not p.is_size},
+        integers={s: Code(names[s]) for s in (*signature.sizes, *(p.symbol for p in scalars if p.is_size))},
+    )
+    axes = [scope.axis_of(Code(names[GRID]))] if gridded else []
+    for symbol in gridded:
+        scope = scope.with_real(symbol, Take(Code(names[symbol]), (along(axes[0]),)))
+    for index, limits in signature.indices.items():
+        axes.append(scope.axis(length(*limits)))
+        scope = scope.with_index(index, Range(axes[-1], scope.whole(limits.low)), limits)
+    place = scope.place(quantity.tree)
+    return Packed(scope.value(quantity.tree, place), (*axes, *filter(None, place)))
+
+
+def _lower(tree: Expr, scope: Scope, place: Place) -> ArrayExpr:
+    match tree:
+        case Num(value):
+            return Constant(float(value) if abs(value) < 2**1023 else math.inf if value > 0 else -math.inf)
+        case Const(name) if name in _CONSTANTS:
+            return Constant(_CONSTANTS[name])
+        case Sym():
+            return _symbol(tree, scope, place)
+        case Index(base, indices):
+            return entries(base, indices, scope, place)
+        case Add(terms):
+            return reduce(add, (scope.value(term, place) for term in terms))
+        case Neg(operand):
+            return negative(scope.value(operand, place))
+        case Mul():
+            return matrices.product(tree, scope, place)
+        case Div(numerator, denominator):
+            return divide(scope.value(numerator, place), scope.value(denominator))
+        case Pow():
+            return _power(tree, scope, place)
+        case Apply():
+            return _function(tree, scope, place)
+        case Reduction():
+            return reduction(tree, scope, place)
+        case Cases():
+            return _cases(tree, scope.under_guard(), place)
+        case Relation() | Logic():
+            return _condition(tree, scope)
+        case At(Sym() as variable, body, value) if scope.shape(value) == SCALAR:
+            return scope.with_real(variable, scope.value(value)).value(body, place)
+        case Matrix():
+            return matrices.literal(tree, scope, place)
+        case Identity():
+            return matrices.on_diagonal(graph.ONE, place)
+        case Filled(value):
+            return scope.value(value)
+    raise refusal(tree)
+
+
+def refusal(tree: Expr) -> KernelError:
+    return KernelError(f"a kernel cannot compute {_REFUSED.get(type(tree), 'this')}: {to_latex(tree)}")
+
+
+def check_computable(tree: Expr) -> None:
+    for part in tree.walk():
+        if type(part) in _REFUSED:
+            raise refusal(part)
+
+
+def _symbol(symbol: Sym, scope: Scope, place: Place) -> ArrayExpr:
+    if symbol in scope.integers:
+        return real(scope.integers[symbol])
+    return scope.reals.get(symbol) or entries(symbol, (), scope, place)
+
+
+def _power(tree: Pow, scope: Scope, place: Place) -> ArrayExpr:
+    base = tree.base
+    if isinstance(base, Apply) and base.function == "norm" and matrices.norm_order(base) == tree.exponent:
+        return matrices.norm_power(base, scope)
+    rows, columns = scope.shape(base)
+    if rows == columns != ONE:
+        return matrices.matrix_power(tree, scope, place)
+    return power(scope.value(base, place), scope.value(tree.exponent, place))
+
+
+def _function(tree: Apply, scope: Scope, place: Place) -> ArrayExpr:
+    function, args = tree.function, tree.args
+    if function in matrices.MATRIX_FUNCTIONS:
+        return matrices.MATRIX_FUNCTIONS[function](scope, place, *args)
+    if function in ("max", "min") and len(args) == 1:
+        return matrices.fold_entries(f"np.{function}imum", args[0], scope, lambda entry: entry)
+    if function not in ENTRYWISE:
+        raise refusal(tree)
+    return ENTRYWISE[function](*(scope.value(arg, place) for arg in args))
+
+
+def _cases(tree: Cases, scope: Scope, place: Place) -> ArrayExpr:
+    result = NAN if tree.otherwise is None else scope.value(tree.otherwise, place)
+    for value, condition in reversed(list(zip(tree.values, tree.conditions, strict=True))):
+        result = where(scope.value(condition), scope.value(value, place), result)
+    return result
+
+
+def _condition(tree: Relation | Logic, scope: Scope) -> ArrayExpr:
+    if isinstance(tree, Logic):
+        operands = [scope.value(operand) for operand in tree.operands]
+        if tree.connective == "not":
+            return exact("np.logical_not", *operands)
+        if tree.connective in ("and", "or"):
+            return reduce(partial(exact, f"np.logical_{tree.connective}"), operands)
+    elif tree.comparison in COMPARISONS and scope.shape(tree.left) == scope.shape(tree.right) == SCALAR:
+        return exact(COMPARISONS[tree.comparison], scope.value(tree.left), scope.value(tree.right))
+    raise refusal(tree)

@@ -1,0 +1,29 @@
+"""What generated source calls, as `rt`. No function here changes its arguments, or returns a view of one."""
+
+from derivations.kernels.runtime.blockwise import BLOCK, Total, blocks, dot
+from derivations.kernels.runtime.elementary import (
+    finite,
+    log1mexp,
+    polynomial,
+    root,
+    sign_power,
+    unless_zero,
+)
+from derivations.kernels.runtime.indexing import checked, checked_window, clipped, flattened, running, whole
+from derivations.kernels.runtime.linear_algebra import joined, kron, least_squares, matrix_power
+from derivations.kernels.runtime.logs import log1p, sum_log, sum_log1p, sum_xlog1py, sum_xlogy, xlog1py, xlogy
+from derivations.kernels.runtime.special import (
+    binomial,
+    double_factorial,
+    log_binomial,
+    log_erfc,
+    lower_gamma,
+    polygamma,
+)
+
+__all__ = [
+    "BLOCK", "Total", "binomial", "blocks", "checked", "checked_window", "clipped", "dot", "double_factorial",
+    "finite", "flattened", "joined", "kron", "least_squares", "log1mexp", "log1p", "log_binomial", "log_erfc",
+    "lower_gamma", "matrix_power", "polygamma", "polynomial", "root", "running", "sign_power", "sum_log",
+    "sum_log1p", "sum_xlog1py", "sum_xlogy", "unless_zero", "whole", "xlog1py", "xlogy",
+]  # fmt: skip

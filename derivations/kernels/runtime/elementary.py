@@ -1,0 +1,58 @@
+"""Elementary functions that NumPy lacks."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from derivations.kernels.runtime.blockwise import Values
+
+_FEW_TERMS = 16
+
+
+def finite(shift: Values) -> Values:
+    """0 in place of an infinity."""
+    if isinstance(shift, float):
+        return shift if math.isfinite(shift) else np.float64(0)
+    return np.where(np.isfinite(shift), shift, 0.0)
+
+
+def unless_zero(weight: Values, value: Values) -> Values:
+    """A product that is 0 wherever the weight is."""
+    if isinstance(weight, float) and weight:
+        return weight * value
+    return weight * np.where(weight == 0, 0.0, value)
+
+
+def log1mexp(x: Values) -> Values:
+    """log(1 - exp(x)), by whichever form is accurate on that side of -log 2."""
+    edge = -math.log(2)
+    return np.where(x > edge, np.log(-np.expm1(x)), np.log1p(-np.exp(np.minimum(x, edge))))
+
+
+def root(x: Values, order: Values) -> Values:
+    """Real for a negative x if the order is odd."""
+    sign = np.where(np.mod(order, 2) == 1, np.sign(x), 1.0)
+    return sign * np.power(sign * x, 1 / order)
+
+
+def sign_power(x: Values, exponent: Values) -> Values:
+    """sign(x) to a power, where the size is dealt with elsewhere: so 0 counts as positive."""
+    if np.size(x) and np.minimum.reduce(x, None) >= 0:
+        return np.ones(np.broadcast(x, exponent).shape)
+    return np.where(x < 0, -1.0, 1.0) ** exponent
+
+
+def polynomial(coefficients: Values, x: Values) -> Values:
+    """The coefficients run along their last axis, from the constant up."""
+    terms = coefficients.shape[-1]
+    if terms < 2 or terms > max(_FEW_TERMS, np.size(x)):
+        return np.vecdot(np.asarray(x)[..., None] ** np.arange(terms), coefficients)
+    *rest, second, highest = coefficients if coefficients.ndim == 1 else np.moveaxis(coefficients, -1, 0)
+    value = highest * x
+    value += second
+    for coefficient in reversed(rest):
+        value *= x
+        value += coefficient
+    return value

@@ -1,0 +1,83 @@
+"""Logarithms, which are most of the cost of a likelihood."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from derivations.kernels.runtime.blockwise import Values, dot
+from derivations.kernels.runtime.special import scipy_special
+
+_MANY = 2_048  # below this, the extra calls cost more than they save
+_GROUP = 16
+_TAME = 2.0 ** (1000 // _GROUP)  # a group's product neither overflows nor underflows
+
+
+def _is_many(x: Values) -> bool:
+    return isinstance(x, np.ndarray) and x.size >= _MANY
+
+
+def _lies_between(low: float, x: Values, high: float) -> bool:
+    return bool(np.minimum.reduce(x, None) > low and np.maximum.reduce(x, None) < high)
+
+
+def log1p(x: Values) -> Values:
+    """In bulk it is quicker, and as accurate, to use `log` and correct for the rounding of 1 + x."""
+    if not (_is_many(x) and _lies_between(-1, x, np.inf)):
+        return np.log1p(x)
+    rounded = x + 1
+    excess = rounded - 1
+    excess -= x
+    excess /= rounded
+    np.log(rounded, out=rounded)
+    rounded -= excess
+    return rounded
+
+
+def xlogy(weight: Values, x: Values) -> Values:
+    """weight * log(x), but 0 where the weight is."""
+    if _is_many(x) and _lies_between(0, x, np.inf):
+        return weight * np.log(x)
+    return scipy_special().xlogy(weight, x)
+
+
+def xlog1py(weight: Values, x: Values) -> Values:
+    if _is_many(x) and _lies_between(-1, x, np.inf):
+        return weight * log1p(x)
+    return scipy_special().xlog1py(weight, x)
+
+
+def sum_log(x: Values) -> Values:
+    """One logarithm serves a group's product. The error is that of moving each x by half a rounding."""
+    if len(x) < _MANY or not _lies_between(1 / _TAME, x, _TAME):
+        return np.add.reduce(np.log(x))
+    grouped = len(x) - len(x) % _GROUP
+    total = np.add.reduce(np.log(np.multiply.reduce(x[:grouped].reshape(_GROUP, -1))))
+    return total if grouped == len(x) else total + sum_log(x[grouped:])
+
+
+def sum_log1p(x: Values) -> Values:
+    """Rounding 1 + x does no harm if the total is large beside those roundings."""
+    if len(x) >= _MANY and abs(total := sum_log(x + 1)) * _GROUP > len(x):
+        return total
+    return np.add.reduce(log1p(x))
+
+
+def _is_selection(weight: Values) -> bool:
+    """Whether each weight is 0 or 1, as labels are."""
+    return len(weight) >= _MANY and weight[0] in (0, 1) and bool(((weight == 0) | (weight == 1)).all())
+
+
+def sum_xlogy(weight: Values, x: Values) -> Values:
+    if len(x) < _MANY // 4 or not _lies_between(0, x, np.inf):
+        return np.add.reduce(scipy_special().xlogy(weight, x))
+    if _is_selection(weight):
+        chosen = weight * x
+        chosen += 1 - weight
+        return sum_log(chosen)
+    return dot(weight, np.log(x))
+
+
+def sum_xlog1py(weight: Values, x: Values) -> Values:
+    if len(x) < _MANY or not _lies_between(-1, x, np.inf):
+        return np.add.reduce(scipy_special().xlog1py(weight, x))
+    return sum_log1p(weight * x) if _is_selection(weight) else dot(weight, log1p(x))

@@ -1,0 +1,1 @@
+"""From a graph of array operations to Python source."""

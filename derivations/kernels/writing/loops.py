@@ -1,0 +1,154 @@
+"""Cut a long axis into blocks that stay in the cache, so that no temporary is as long as the data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from textwrap import indent
+
+from derivations.kernels.graph import ArrayExpr, Axis, Code, Dot, Fold, Map, Packed, Take
+from derivations.kernels.writing.arrays import Array
+from derivations.kernels.writing.listing import Listing
+from derivations.kernels.writing.writer import Writer, takes_buffer
+
+Folded = Fold | Dot
+
+
+class Plan:
+    """How to work in blocks when one size is much the largest."""
+
+    def __init__(self, result: Packed, size: Code) -> None:
+        self.result, self.size = result, size
+        self._depths: dict[ArrayExpr, int] = {}
+        passes: dict[tuple[int, ArrayExpr], list[Folded]] = defaultdict(list)
+        for node in dict.fromkeys(result.walk()):
+            if isinstance(node, Folded) and self._is_cut(node):
+                passes[self._depth(node), self.long_axis(node.over).length].append(node)
+        self.passes = [passes[key] for key in sorted(passes, key=lambda key: key[0])]
+        """The folds that share each loop. A loop needs only the totals of those before it."""
+        self.fills = any(self._is_long(axis) for axis in result.core)
+        """Whether it is the result that is long, and is filled block by block."""
+        if self.fills and (self.passes or not self._has_temporaries(result.body)):
+            self.passes, self.fills = [], False  # a second pass would repeat the work of the first
+
+    def __bool__(self) -> bool:
+        return self.fills or bool(self.passes)
+
+    def long_axis(self, axes: Collection[Axis | None]) -> Axis:
+        return next(axis for axis in axes if axis and self._is_long(axis))
+
+    def _is_long(self, axis: Axis | None) -> bool:
+        return axis is not None and self.size in axis.length.walk()
+
+    def _is_cut(self, node: Folded) -> bool:
+        if any(map(self._is_long, node.axes)) or not any(map(self._is_long, node.over)):
+            return False
+        return not node.axes or any(map(self._has_temporaries, node.operands))
+
+    def _has_temporaries(self, node: ArrayExpr) -> bool:
+        return not isinstance(node, Take) and any(map(self._is_long, node.axes))
+
+    def _depth(self, node: ArrayExpr) -> int:
+        if node not in self._depths:
+            below = max(map(self._depth, node.operands), default=0)
+            self._depths[node] = below + (isinstance(node, Folded) and self._is_cut(node))
+        return self._depths[node]
+
+    def shapes(self) -> list[tuple[Axis, ...]]:
+        """The axes of each array that would be long."""
+        nodes = [node for node in self.result.walk() if isinstance(node, ArrayExpr)]
+        return [node.axes for node in nodes if any(map(self._is_long, node.axes))]
+
+
+class _BlockWriter(Writer):
+    """Writes the body of a loop. What does not vary from block to block goes before the loop."""
+
+    def __init__(self, outer: Writer, axes: Collection[Axis], serials: Iterator[int]) -> None:
+        super().__init__(Listing(serials))
+        self._outer, self._cut = outer, axes
+        self._widths: dict[str, None] = {}
+        self._views: dict[str, None] = {}
+        self._held: dict[str, None] = {}
+
+    def array(self, node: ArrayExpr) -> Array:
+        if not self.last(node.axes):
+            self.hold(node.axes)
+            return self._outer.array(node)
+        is_view = isinstance(node, Take) and isinstance(node.source, Code)
+        (self._views if is_view else self._widths)[self._size(node.axes)] = None
+        return super().array(node)
+
+    def hold(self, axes: tuple[Axis, ...]) -> None:
+        """Note an array that is in memory anyway: blocks may be as large."""
+        self._held[self._size(axes)] = None
+
+    def part(self, node: Folded) -> Array:
+        """One block's share of a fold."""
+        self.hold(node.axes)
+        return self._write(node)
+
+    def length(self, axis: Axis) -> str:
+        return "(stop - start)" if axis in self._cut else self._outer.length(axis)
+
+    def bounds(self, axis: Axis) -> tuple[str, str]:
+        return ("start", "stop") if axis in self._cut else super().bounds(axis)
+
+    def last(self, axes: tuple[Axis, ...]) -> Axis | None:
+        return next((axis for axis in axes if axis in self._cut), None)
+
+    def call(self, node: Map, args: list[str], axes: tuple[Axis, ...]) -> str:
+        if not takes_buffer(node):
+            return super().call(node, args, axes)
+        return self.listing.assign(f"{node.function}({', '.join(args)})", tuple(map(self.length, axes[:-1])))
+
+    def _size(self, axes: tuple[Axis, ...]) -> str:
+        return " * ".join(sorted(self.length(axis) for axis in axes if axis not in self._cut)) or "1"
+
+    def close(self, length: str) -> None:
+        """Put the loop into the outer listing."""
+        buffers = self.listing.share_buffers()
+        layouts = ", ".join(f"({''.join(f'{size}, ' for size in layout)})" for layout in buffers.values())
+        options = "".join(
+            f", {option}={sizes[0] if len(sizes) == 1 else 'max(' + ', '.join(sizes) + ')'}"
+            for option, found in (("width", self._widths), ("view", self._views), ("held", self._held))
+            if (sizes := [size for size in found if size != "1"])
+        )
+        header = f"for {', '.join(['start', 'stop', *buffers])} in rt.blocks({length}, [{layouts}]{options}):"
+        body = "\n".join(self.listing.statements(movable=False))
+        self._outer.listing.write(f"{header}\n{indent(body, '    ')}")
+
+
+def write_in_blocks(plan: Plan, writer: Writer, serials: Iterator[int]) -> str:
+    """Write the plan's loops, and give the code of the result."""
+    for folds in plan.passes:
+        _write_pass(folds, plan, writer, serials)
+    return _write_filling(plan, writer, serials) if plan.fills else writer.array(plan.result).code
+
+
+def _write_pass(folds: list[Folded], plan: Plan, writer: Writer, serials: Iterator[int]) -> None:
+    axes = [plan.long_axis(node.over) for node in folds]
+    block = _BlockWriter(writer, axes, serials)
+    totals: dict[str, str] = {}
+    results = {}
+    for node in folds:
+        part = block.part(node)
+        if part.code not in totals:
+            total = totals[part.code] = block.listing.temporary()
+            writer.listing.write(f"{total} = rt.Total({node.ufunc if isinstance(node, Fold) else 'np.add'})")
+            block.listing.write(f"{total}.include({part.code})")
+        results[node] = part
+    block.close(writer.length(axes[0]))
+    for node, part in results.items():
+        writer.known[node] = Array(writer.listing.assign(f"{totals[part.code]}.value()"), part.axes)
+
+
+def _write_filling(plan: Plan, writer: Writer, serials: Iterator[int]) -> str:
+    core = [axis for axis in plan.result.core if axis]
+    axis = plan.long_axis(core)
+    result = writer.listing.temporary()
+    writer.listing.write(f"{result} = np.empty(({''.join(f'{writer.length(each)}, ' for each in core)}))")
+    block = _BlockWriter(writer, [axis], serials)
+    keys = [":"] * core.index(axis) + ["start:stop"]
+    block.listing.write(f"{result}[{', '.join(keys)}] = {block.array(plan.result.body).along(core)}")
+    block.close(writer.length(axis))
+    return result
