@@ -78,10 +78,10 @@ def _complement(atom: Expr, weight: Fraction, setting: Setting) -> Expr | None:
             return Neg(Mul((TWO, Pow(apply("sinh", Div(x, TWO)), TWO))))
         case Pow(Apply("tanh", (x,)), power) if power == TWO:
             return Pow(apply("sech", x), TWO)
-        case Apply("sqrt", (base,)) if (x := beyond_one(base)) is not None:
-            return Neg(Div(x, Add((ONE, atom))))
-        case Pow(base, power) if (x := beyond_one(base)) is not None and is_nonnegative(base, setting):
-            return Neg(apply("expm1", apply("xlog1py", power, x)))
+        case Apply("sqrt", (base,)) if (excess := beyond_one(base)):
+            return Neg(Div(excess, Add((ONE, atom))))
+        case Pow(base, power) if (excess := beyond_one(base)) and is_nonnegative(base, setting):
+            return Neg(apply("expm1", apply("xlog1py", power, excess)))
     return None
 
 

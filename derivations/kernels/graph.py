@@ -11,7 +11,6 @@ from functools import cached_property
 from derivations.formula.node import Expr, node
 
 
-@node
 class ArrayExpr(Expr):
     @cached_property
     def axes(self) -> tuple[Axis, ...]:

@@ -179,10 +179,8 @@ class Logarithms:
         if not free_symbols(power):
             coefficient = ONE if value.coefficient == ONE else Pow(value.coefficient, power)
             return Scaled(coefficient, multiplied(power, value.exponent))
-        if logged and not whole:
-            sign, log = ONE, added([self._plain_log(value.coefficient), value.exponent])
-        else:
-            sign, log = self._sign_and_log(value)
+        unsigned = Scaled(ONE, added([self._plain_log(value.coefficient), value.exponent]))
+        sign, log = unsigned if logged and not whole else self._sign_and_log(value)
         return Scaled(ONE if sign == ONE else Pow(sign, power), self._times(power, log))
 
     def _scaled_function(self, call: Apply, logged: bool) -> Scaled | None:

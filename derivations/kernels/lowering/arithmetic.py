@@ -102,8 +102,9 @@ def quotient(above: list[ArrayExpr], below: list[ArrayExpr]) -> ArrayExpr:
     result: ArrayExpr = ONE
     for rank in sorted({len(factor.axes) for factor in above + below}):
         top, bottom = ([f for f in side if len(f.axes) == rank] for side in (above, below))
-        result = reduce(_times, sorted(top, key=lambda f: not isinstance(f, Constant)), result)
-        if (divisor := reduce(_times, bottom, ONE)) != ONE:
+        top.sort(key=lambda factor: not isinstance(factor, Constant))
+        result = reduce(_times, top, result)
+        if bottom and (divisor := reduce(_times, bottom)) != ONE:
             result = call("np.divide", result, divisor)
     return result
 

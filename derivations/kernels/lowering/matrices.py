@@ -52,7 +52,8 @@ def _chain(factors: tuple[Expr, ...], scope: Scope, place: Place) -> tuple[list[
     """Each factor's entries, and the joints between them. A diagonal matrix needs no joint."""
     matrices = [at for at, factor in enumerate(factors) if scope.shape(factor) != SCALAR]
     full = [at for at in matrices if not _diagonal(factors[at], scope)] or matrices
-    values, joints, row = [], [], place.row
+    values, row = [], place.row
+    joints: list[Axis] = []
     for at, factor in enumerate(factors):
         column, columns = row, scope.shape(factor).columns
         if at in full[-1:]:

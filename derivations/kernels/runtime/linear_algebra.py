@@ -36,7 +36,7 @@ def _least_squares(design: Values, target: Values, penalty: float) -> Values:
     augmented = np.hstack([design, target])
     if penalty:
         augmented = np.vstack([augmented, np.sqrt(penalty) * np.eye(size, augmented.shape[1])])
-    triangle = np.linalg.qr(augmented, mode="r")
+    triangle: Values = np.linalg.qr(augmented, mode="r")
     if len(triangle) < size or _has_dependent_columns(triangle[:size, :size], gram):
         raise np.linalg.LinAlgError
     return np.linalg.solve(triangle[:size, :size], triangle[:size, size:])
