@@ -9,7 +9,9 @@ from derivations.reading.latex.items import ENDINGS, PREFIXES, Item, Items, has,
 from derivations.reading.latex.vocabulary import joint_of
 from derivations.reading.page import Joint
 
-_SEPARATORS = frozenset({"comma", "semicolon", "colon", "stop", "row", "cell", "gap", "arrow", "quantifier", "label", "logic"})
+_SEPARATORS = frozenset(
+    {"comma", "semicolon", "colon", "stop", "row", "cell", "gap", "arrow", "quantifier", "label", "logic"}
+)
 _INFIXES = ("relation", "plus", "times")
 _PUNCTUATION = ("comma", "semicolon", "stop", "colon")
 
@@ -77,7 +79,9 @@ def _pieces(items: Items) -> tuple[list[Clause], list[Item]]:
 
 def _is_arrow(items: Items, position: int) -> bool:
     """A single arrow between two equations means "so"."""
-    signs = [(n, item.text) for n, item in enumerate(items) if item.kind in ("relation", "row", "comma", "text")]
+    signs = [
+        (n, item.text) for n, item in enumerate(items) if item.kind in ("relation", "row", "comma", "text")
+    ]
     before = [text for n, text in signs if n < position][-1:]
     after = [text for n, text in signs if n > position][:1]
     opens = not position or items[position - 1].kind in ("row", "cell", "gap")
@@ -92,7 +96,9 @@ def _is_prose(items: Items, position: int) -> bool:
     after = [item for item in items[position + 1 : position + 3] if item.kind != "cell"][:1]
     if has(before, *ENDINGS):
         return True
-    return not (has(before, *_INFIXES) or has(after, *_INFIXES) or (has(after, "group") and not after[0].space))
+    return not (
+        has(before, *_INFIXES) or has(after, *_INFIXES) or (has(after, "group") and not after[0].space)
+    )
 
 
 def _is_remark(item: Item, separators: Items, following: Items) -> bool:
@@ -120,10 +126,19 @@ def _continues(clause: Clause, piece: Clause) -> bool:
         return True
     is_indented = has(separators[-1:], "cell", "gap")
     if not has(separators, "row"):
-        return first.kind == "plus" and not (piece.has_sign and clause.has_sign) or not (clause.has_sign or has(separators, "gap"))
+        return (
+            first.kind == "plus"
+            and not (piece.has_sign and clause.has_sign)
+            or not (clause.has_sign or has(separators, "gap"))
+        )
     if first.kind == "plus":
         return first.text == "+" or is_indented or not (piece.has_sign or piece.precedes_sign)
-    return is_indented and clause.has_sign and not (piece.has_sign or piece.precedes_sign) and first.kind != "dots"
+    return (
+        is_indented
+        and clause.has_sign
+        and not (piece.has_sign or piece.precedes_sign)
+        and first.kind != "dots"
+    )
 
 
 def _is_listed(clause: Clause, piece: Clause, later: list[Clause]) -> bool:
@@ -155,7 +170,11 @@ def _shares_bounds(left: Items, right: Items) -> bool:
 
 def _absorb(clause: Clause, piece: Clause, link: list[Item]) -> None:
     last, first = clause.items[-1], piece.items[0]
-    if last.kind in _INFIXES and (last.kind, last.text) == (first.kind, first.text) and has(piece.separators, "row"):
+    if (
+        last.kind in _INFIXES
+        and (last.kind, last.text) == (first.kind, first.text)
+        and has(piece.separators, "row")
+    ):
         clause.items.pop()  # some authors repeat a sign on both sides of a line break
     clause.items += [*link, *piece.items]
     clause.labels += _labels(piece.separators)
@@ -211,4 +230,10 @@ def _joint(clause: Clause, earlier: list[Clause]) -> Joint:
 
 
 def _is_range(items: Items) -> bool:
-    return len(items) > 2 and items[0].kind == "name" and items[1].text == "=" and has(items, "dots") and has(items, "comma")
+    return (
+        len(items) > 2
+        and items[0].kind == "name"
+        and items[1].text == "="
+        and has(items, "dots")
+        and has(items, "comma")
+    )

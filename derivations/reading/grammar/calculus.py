@@ -25,7 +25,9 @@ def _is_step(items: Items, position: int) -> bool:
         return False
     variable = items[position + 1]
     certain = items[position].kind == "partial" or items[position].upright
-    return variable.kind == "name" or (variable.kind in ("group", "function") and (certain or variable.text != "||"))
+    return variable.kind == "name" or (
+        variable.kind in ("group", "function") and (certain or variable.text != "||")
+    )
 
 
 def leibniz(parser: Parser, fraction: Item) -> Expr:
@@ -50,7 +52,9 @@ def _differentiated(parser: Parser, body: Expr, sign: Item, below: Items, span: 
     if not len(variables) <= count <= _HIGHEST_ORDER:
         fail("the order of this derivative does not fit its variables", sign)
     if count > len(variables):
-        variables = [repeat for step, tree in zip(steps, variables, strict=True) for repeat in _repeated(step, tree)]
+        variables = [
+            repeat for step, tree in zip(steps, variables, strict=True) for repeat in _repeated(step, tree)
+        ]
         variables *= count if len(variables) == 1 else 1
     if len(variables) != count:
         fail("the order of this derivative does not fit its variables", sign)
@@ -88,7 +92,9 @@ def _operand(parser: Parser, operator: Item) -> Expr:
     for position in range(first + 1, end):
         item, before = items[position], items[position - 1]
         is_another = (is_derivative(item) or item.kind == "nabla") and before.kind != "nabla"
-        if (is_another and not is_derivative(before)) or (item.kind == "times" and before.kind == "group" and position == first + 1):
+        if (is_another and not is_derivative(before)) or (
+            item.kind == "times" and before.kind == "group" and position == first + 1
+        ):
             usual = position - (before.kind == "times")
             break
     shortest = _first_factor_end(items, first, usual)
@@ -157,7 +163,9 @@ def differential(parser: Parser, item: Item) -> Expr | None:
         return None
     if (tree := _slashed(parser, item)) is not None:
         return tree
-    if item.upright or (parser.usage.has_calculus and not parser.usage.d_is_quantity and _is_step(parser.items, first)):
+    if item.upright or (
+        parser.usage.has_calculus and not parser.usage.d_is_quantity and _is_step(parser.items, first)
+    ):
         if has(parser.items[first + 1 : first + 2], *FACTORS):
             return Apply("differential", (parser.factor(),), span=parser.since(first))
     return None
@@ -214,7 +222,9 @@ def _own_differential(items: Items, first: int) -> int | None:
 
 def _ends_integrand(items: Items, position: int) -> bool:
     """An italic d before a bracket is taken for a function, unless nothing else could close the integral."""
-    return items[position + 1].kind == "name" or not any(_is_step(items, n) for n in range(position + 2, len(items)))
+    return items[position + 1].kind == "name" or not any(
+        _is_step(items, n) for n in range(position + 2, len(items))
+    )
 
 
 def _variables(parser: Parser) -> list[Expr]:
@@ -226,7 +236,11 @@ def _variables(parser: Parser) -> list[Expr]:
             variables.append(parser.factor())
         elif item is not None and item.kind == "name" and _is_step(items, parser.position):
             end = parser.position + 2
-            is_measure = end < len(items) and items[end].is_group("()") and items[end - 1].text in ("F", "G", "P", "Q", "mu", "nu")
+            is_measure = (
+                end < len(items)
+                and items[end].is_group("()")
+                and items[end - 1].text in ("F", "G", "P", "Q", "mu", "nu")
+            )
             parser.position += 1
             variables.append(parser.take_until(end + is_measure, item))
         else:
@@ -240,6 +254,11 @@ def _without_differential(parser: Parser, sign: Item) -> tuple[Expr, list[Expr]]
     for node in body.walk():
         if isinstance(node, Apply) and node.function == "differential":
             return replace(body, {node: number(1).but(span=node.span)}), [node.args[0]]
-    if sign.sub and not sign.sup and len(sign.sub) == 1 and mentions(parser.items[first : parser.position], [sign.sub[0].text]):
+    if (
+        sign.sub
+        and not sign.sup
+        and len(sign.sub) == 1
+        and mentions(parser.items[first : parser.position], [sign.sub[0].text])
+    ):
         return body, [parser.expression(sign.sub, sign)]
     fail("this integral has no differential to name its variable", sign)

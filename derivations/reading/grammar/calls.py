@@ -88,7 +88,9 @@ def loose_argument(parser: Parser, item: Item) -> Expr:
     usual = next((n for n in range(first + 1, end) if _ends_argument(items, n, item)), end)
     shortest = next((n for n in range(first + 1, usual) if _begins_factor(items, n)), usual)
     longest = next((n for n in range(usual, end) if _is_like(items, n, item)), end)
-    if shortest < usual and parser.turns(item, f"{item.text} takes the next factor only", _is_tight(items, shortest)):
+    if shortest < usual and parser.turns(
+        item, f"{item.text} takes the next factor only", _is_tight(items, shortest)
+    ):
         return parser.take_until(shortest, item)
     if usual < longest and parser.turns(item, f"{item.text} takes the whole product after it"):
         return parser.take_until(longest, item)
@@ -97,7 +99,11 @@ def loose_argument(parser: Parser, item: Item) -> Expr:
 
 def _begins_factor(items: Items, position: int) -> bool:
     before, item = items[position - 1], items[position]
-    if before.kind in PREFIXES or before.kind == "plus" or (before.kind == "name" and item.kind == "group" and item.text in BRACKETS):
+    if (
+        before.kind in PREFIXES
+        or before.kind == "plus"
+        or (before.kind == "name" and item.kind == "group" and item.text in BRACKETS)
+    ):
         return False
     return item.kind in VALUES or item.kind in PREFIXES
 
@@ -112,14 +118,30 @@ def _ends_argument(items: Items, position: int, function: Item) -> bool:
     if item.kind == "times":
         return True
     if not _begins_factor(items, position):
-        return item.space == SPACED and item.kind == "group" and items[position - 1].kind == "name" and has(item.parts[0], "plus")
+        return (
+            item.space == SPACED
+            and item.kind == "group"
+            and items[position - 1].kind == "name"
+            and has(item.parts[0], "plus")
+        )
     if item.kind in PREFIXES:
         return not (function.text == "log" and item.text == "exp" and item.space != SPACED)
     is_moment = item.text == function.text or (item.upright and item.text in ("E", "Var", "Cov"))
-    return item.space == SPACED or item.is_group(*BRACKETS) or is_moment or (item.upright and is_differential(item))
+    return (
+        item.space == SPACED
+        or item.is_group(*BRACKETS)
+        or is_moment
+        or (item.upright and is_differential(item))
+    )
 
 
 def _is_like(items: Items, position: int, function: Item) -> bool:
     r"""Whether another such function begins here, or after the dot here: no reading nests `\ln x \ln y`."""
-    ahead = items[position + 1 : position + 2] if items[position].kind == "times" else items[position : position + 1]
-    return any(item.text == function.text or (item.kind == "function" and item.text != "exp") for item in ahead)
+    ahead = (
+        items[position + 1 : position + 2]
+        if items[position].kind == "times"
+        else items[position : position + 1]
+    )
+    return any(
+        item.text == function.text or (item.kind == "function" and item.text != "exp") for item in ahead
+    )

@@ -63,7 +63,9 @@ def fraction(parser: Parser, item: Item) -> Expr:
         tree = Div(parser.expression(above, item), parser.expression(below, item), span=span)
     else:
         total, chosen = parser.expression(item.parts[0], item), parser.members(item.parts[1], item)
-        tree = Apply("multinomial" if has(item.parts[1], "comma", "dots") else "binomial", (total, *chosen), span=span)
+        tree = Apply(
+            "multinomial" if has(item.parts[1], "comma", "dots") else "binomial", (total, *chosen), span=span
+        )
     return scripted(parser, tree, item, item.start)
 
 
@@ -121,15 +123,33 @@ def _is_region(parser: Parser, item: Item) -> bool:
 
 def _is_interval(parser: Parser, item: Item) -> bool:
     content = item.parts[0]
-    if len(split(content, ("comma",))) != 2 or has(content, "dots") or item.text not in ("()", "[]", "(]", "[)"):
+    if (
+        len(split(content, ("comma",))) != 2
+        or has(content, "dots")
+        or item.text not in ("()", "[]", "(]", "[)")
+    ):
         return False
-    return item.text in ("(]", "[)") or _is_region(parser, item) or any(part.text == "infinity" for part in content)
+    return (
+        item.text in ("(]", "[)")
+        or _is_region(parser, item)
+        or any(part.text == "infinity" for part in content)
+    )
 
 
 def _is_set(parser: Parser, item: Item) -> bool:
     content = item.parts[0]
-    is_lone = len(content) == 1 and content[0].kind in ("name", "number") and len(parser.items) == 1 and not item.sup
-    return not content or is_lone or has(content, "comma", "colon", "bar", "semicolon") or _is_region(parser, item)
+    is_lone = (
+        len(content) == 1
+        and content[0].kind in ("name", "number")
+        and len(parser.items) == 1
+        and not item.sup
+    )
+    return (
+        not content
+        or is_lone
+        or has(content, "comma", "colon", "bar", "semicolon")
+        or _is_region(parser, item)
+    )
 
 
 def _set(parser: Parser, item: Item, span: Span) -> Expr:
@@ -162,7 +182,9 @@ def _norm(parser: Parser, item: Item) -> Expr:
 def _angled(parser: Parser, item: Item, span: Span) -> Expr:
     args, given = arguments(parser, item)
     if len(args) == 1:
-        return Expectation(args[0], given, measure(parser, item), span=Span(span.start, max(span.end, item.sub_end)))
+        return Expectation(
+            args[0], given, measure(parser, item), span=Span(span.start, max(span.end, item.sub_end))
+        )
     if len(args) != 2 or given:
         fail("angle brackets hold one expression, or two", item)
     return Apply("inner", args, span=span)
@@ -197,7 +219,11 @@ def cases(parser: Parser, item: Item) -> Expr:
     otherwise = None
     for row in _rows(item):
         value, condition = _case(row)
-        if not has(condition, "relation") and all(part.kind in ("text", "name") for part in condition) and _is_rest(condition):
+        if (
+            not has(condition, "relation")
+            and all(part.kind in ("text", "name") for part in condition)
+            and _is_rest(condition)
+        ):
             otherwise = parser.expression(value, item)
         else:
             values.append(parser.expression(value, item))
@@ -211,7 +237,10 @@ def _case(row: list[Item]) -> tuple[list[Item], list[Item]]:
     dividers = (n for n in range(start + 1, len(row)) if row[n].kind in ("cell", "comma", "gap", "text"))
     cut = next(dividers, len(row))
     condition = _trimmed(row[cut:])
-    while condition and (condition[0].kind in ("comma", "quantifier") or (condition[0].kind == "text" and joint_of(condition[0].text) in ("if", "for", "where"))):
+    while condition and (
+        condition[0].kind in ("comma", "quantifier")
+        or (condition[0].kind == "text" and joint_of(condition[0].text) in ("if", "for", "where"))
+    ):
         if len(condition) == 1:
             break
         del condition[0]

@@ -46,7 +46,12 @@ def _is_moment(parser: Parser, item: Item, following: Item) -> bool:
 def _takes_power(parser: Parser, group: Item) -> bool:
     """`E(X)^2` is a squared mean, but `E(X-m)^2` is usually a mean square."""
     content = group.parts[0]
-    if not group.sup or not group.sup[0].text.isdigit() or not has(content, "plus") or has(content, "bar", "comma"):
+    if (
+        not group.sup
+        or not group.sup[0].text.isdigit()
+        or not has(content, "plus")
+        or has(content, "bar", "comma")
+    ):
         return False
     inside = group.text == "()"
     return inside != parser.turns(group, f"the power is {'outside' if inside else 'inside'} the expectation")
@@ -89,7 +94,9 @@ def indicator(parser: Parser, item: Item) -> Expr | None:
         return None
     if not script and has(group.parts[0], "relation"):
         parser.position += 1
-        tree = Apply("indicator", (conjunction(parser, group.parts[0], group),), span=Span(item.start, group.end))
+        tree = Apply(
+            "indicator", (conjunction(parser, group.parts[0], group),), span=Span(item.start, group.end)
+        )
         return scripted(parser, tree, group, item.start)
     if script and group.bare and (item.font == "bb" or script[0].kind == "group"):
         parser.position += 1

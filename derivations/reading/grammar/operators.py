@@ -54,7 +54,9 @@ def _of_members(parser: Parser, item: Item) -> Expr:
     else:
         args, span, group = (loose_argument(parser, item),), parser.since(first), None
     is_arg = item.text.startswith("arg")
-    tree = Call(Sym(item.text, span=item.span), args, span=span) if is_arg else Apply(item.text, args, span=span)
+    tree = (
+        Call(Sym(item.text, span=item.span), args, span=span) if is_arg else Apply(item.text, args, span=span)
+    )
     return tree if group is None else scripted(parser, tree, group, item.start)
 
 
@@ -62,7 +64,9 @@ def _implied_range(parser: Parser, item: Item) -> Range:
     """A sum with no subscript runs over the first index in its term, or else the first argument."""
     term = parser.items[parser.position : parser.term_end()]
     inside = [member for run in runs(term) for member in run]
-    indices = [index for member in inside for index in member.sub or () if index.kind == "name" and not index.upright]
+    indices = [
+        index for member in inside for index in member.sub or () if index.kind == "name" and not index.upright
+    ]
     arguments = [member.parts[0][0] for member in inside if member.is_group("()") and member.parts[0]]
     names = [name for name in (*indices, *arguments, *term) if name.kind == "name"]
     if not names:
@@ -88,7 +92,9 @@ def _ranges(parser: Parser, item: Item) -> list[Range]:
     if high is None:
         return ranges
     one = number(1).but(span=span_of(script))
-    return [span if span.region or span.high else span._replace(low=span.low or one, high=high) for span in ranges]
+    return [
+        span if span.region or span.high else span._replace(low=span.low or one, high=high) for span in ranges
+    ]
 
 
 def _comma_for_colon(item: Item) -> Item:
@@ -100,7 +106,9 @@ def _add_clause(ranges: list[Range], clause: Expr, item: Item) -> None:
     relations = [link for link in links if isinstance(link, Relation)]
     if not relations:
         ranges.append(Range(clause))
-    elif any(node == span.variable for span in ranges for node in clause.walk()) and not _starts(relations[0], ranges):
+    elif any(node == span.variable for span in ranges for node in clause.walk()) and not _starts(
+        relations[0], ranges
+    ):
         ranges[-1] = _restricted(ranges[-1], clause)
     elif len(relations) > 1 and all(link.comparison in ("<", "<=") for link in relations):
         ranges += _between(relations)
@@ -160,16 +168,30 @@ def _reach(parser: Parser, item: Item, letters: list[str]) -> int:
     items, first = parser.items, parser.position
     end = parser.term_end()
     if (far := _last_term_using(parser, end, letters)) > end:
-        if not parser.turns(item, f"a {item.text} takes its first term only", strained=item.text in ("sum", "product")):
+        if not parser.turns(
+            item, f"a {item.text} takes its first term only", strained=item.text in ("sum", "product")
+        ):
             return far
-    elif end < len(items) and items[end].kind == "plus" and not has(items[first:end], "group") and not has(items[end:], "operator"):
+    elif (
+        end < len(items)
+        and items[end].kind == "plus"
+        and not has(items[first:end], "group")
+        and not has(items[end:], "operator")
+    ):
         if parser.turns(item, f"a {item.text} takes the terms after it too", strained=True):
             return len(items)
     if item.text == "product":
         return _product_reach(parser, item, letters, end)
     for position in range(first + 1, end):
-        is_next = items[position].kind == "operator" and items[position - 1].kind not in ("operator", "function")
-        if is_next and mentions(items[first:position], letters) and not mentions(items[position:end], letters):
+        is_next = items[position].kind == "operator" and items[position - 1].kind not in (
+            "operator",
+            "function",
+        )
+        if (
+            is_next
+            and mentions(items[first:position], letters)
+            and not mentions(items[position:end], letters)
+        ):
             return position - (items[position - 1].kind == "times")
     return end
 
@@ -198,10 +220,22 @@ def _product_reach(parser: Parser, item: Item, letters: list[str], end: int) -> 
     shortest = using[-1] + 1
     while shortest < limit and _belongs_to_previous(items, shortest):
         shortest += 1
-    breaks = (n for n in range(shortest, limit) if items[n].kind in ("times", "operator") or items[n].space == SPACED)
+    breaks = (
+        n
+        for n in range(shortest, limit)
+        if items[n].kind in ("times", "operator") or items[n].space == SPACED
+    )
     middle = next(breaks, limit)
-    usual = shortest if items[shortest - 1].kind == "group" and items[shortest - 1].bare and not _is_exp(items, shortest) else middle
-    for other, words in ((shortest, "the last factor with its index"), (middle, "the next dot"), (limit, "the term's end")):
+    usual = (
+        shortest
+        if items[shortest - 1].kind == "group" and items[shortest - 1].bare and not _is_exp(items, shortest)
+        else middle
+    )
+    for other, words in (
+        (shortest, "the last factor with its index"),
+        (middle, "the next dot"),
+        (limit, "the term's end"),
+    ):
         if other != usual and parser.turns(item, f"a product stops at {words}"):
             return other
     return usual

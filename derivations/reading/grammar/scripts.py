@@ -5,7 +5,19 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from derivations.formula.tree import ONE, Apply, Derivative, Expr, Index, Neg, Pow, Reduction, Span, Sym, number
+from derivations.formula.tree import (
+    ONE,
+    Apply,
+    Derivative,
+    Expr,
+    Index,
+    Neg,
+    Pow,
+    Reduction,
+    Span,
+    Sym,
+    number,
+)
 from derivations.reading.grammar.parser import Parser
 from derivations.reading.latex.items import Item, Items, has, plain, span_of, split
 
@@ -76,7 +88,9 @@ def _indices(parser: Parser, piece: Items, owner: Item, alone: bool) -> list[Exp
             indices.append(Sym("bullet", span=item.span))
         elif item.kind == "number" and paired and len(item.text) == 2 and item.text.isdigit():
             spans = Span(item.start, item.end - 1), Span(item.end - 1, item.end)
-            indices += [number(int(digit)).but(span=span) for digit, span in zip(item.text, spans, strict=True)]
+            indices += [
+                number(int(digit)).but(span=span) for digit, span in zip(item.text, spans, strict=True)
+            ]
         elif item.text != "cross":
             indices.append(parser.expression([item], owner))
     return indices
@@ -131,7 +145,9 @@ def _could_count(content: Items) -> bool:
     letters = [item for item in content if item.kind == "name"]
     simple = all(item.kind in ("name", "number", "plus") for item in content)
     return len(content) == 1 or (
-        simple and has(content[:1], "name") and all(len(item.text) == 1 or item.text in ("tau", "ell") for item in letters)
+        simple
+        and has(content[:1], "name")
+        and all(len(item.text) == 1 or item.text in ("tau", "ell") for item in letters)
     )
 
 

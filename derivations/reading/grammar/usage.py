@@ -53,7 +53,9 @@ class Usage:
         last = len(run) - 1
         for position, item in enumerate(run):
             if item.kind == "name":
-                self._note_name(item, run[position - 1] if position else None, run[position + 1 : position + 2])
+                self._note_name(
+                    item, run[position - 1] if position else None, run[position + 1 : position + 2]
+                )
                 if item.text == "E" and position < last:
                     self.e_is_function |= _defines_function(run, position)
             elif item.kind == "operator":
@@ -104,4 +106,8 @@ def _defines_function(run: Items, position: int) -> bool:
     value = [item for item in rest if item.kind != "cell"]
     if len(letters) != len(group.parts[0]) or not has(value[:1], "relation") or has(value, "integral"):
         return False
-    return all(letter.islower() for letter in letters) and mentions(value, letters) and not mentions(value, ["E"])
+    return (
+        all(letter.islower() for letter in letters)
+        and mentions(value, letters)
+        and not mentions(value, ["E"])
+    )

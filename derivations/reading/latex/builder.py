@@ -190,7 +190,9 @@ class Builder:
         digits = token[0]
         while not alone:
             word, _, _, blank = self.tokens[self.position]
-            if (word in _DIGITS and not blank) or (word == "." and self.peek(1) in _DIGITS and "." not in digits):
+            if (word in _DIGITS and not blank) or (
+                word == "." and self.peek(1) in _DIGITS and "." not in digits
+            ):
                 digits += word
                 self.position += 1
             elif word == "{" and self.peek(1) == "," and self.peek(2) == "}":

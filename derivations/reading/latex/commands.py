@@ -91,7 +91,9 @@ def _is_phrase(builder: Builder) -> bool:
     position = builder.position
     source = spell(builder.raw_argument()).strip()
     builder.position = position
-    return re.fullmatch(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])+[A-Za-z]*)++|(?:[a-z]\.){2,}", source) is not None
+    return (
+        re.fullmatch(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])+[A-Za-z]*)++|(?:[a-z]\.){2,}", source) is not None
+    )
 
 
 def _switch(builder: Builder, token: Token) -> None:
@@ -206,7 +208,9 @@ def _close_cases(builder: Builder) -> None:
 def _cases(builder: Builder, content: list[Item], token: Token) -> None:
     """With nothing to be the value of, a brace only gathers equations."""
     before = [item for item in builder.items[-3:] if item.kind not in ("cell", "gap", "label")]
-    if before and (before[-1].kind in ENDINGS - {"text"} or has(before[-1:], "relation", "plus", "times", "open")):
+    if before and (
+        before[-1].kind in ENDINGS - {"text"} or has(before[-1:], "relation", "plus", "times", "open")
+    ):
         builder.add("cases", "", token).parts = (content,)
     else:
         builder.items += content
@@ -242,7 +246,9 @@ def _by_cell(content: list[Item]) -> list[Item]:
 
 def _row(builder: Builder, token: Token) -> None:
     builder.skip("*")
-    if builder.peek() == "[" and _LENGTH.match(spell(builder.tokens[builder.position + 1 : builder.position + 9])):
+    if builder.peek() == "[" and _LENGTH.match(
+        spell(builder.tokens[builder.position + 1 : builder.position + 9])
+    ):
         _option(builder, token)
     builder.add("row", "", token)
 

@@ -17,7 +17,7 @@ _ENTITY = r"&(?:[a-zA-Z]{2,8}|#\d{1,6}|#x[\da-fA-F]{1,5});"
 _RAISED, _LOWERED = "⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵀᵏʲ", "₀-₉₊₋ₐ-ₜᵢⱼ"
 # In Markdown `50%` is a percentage more often than the start of a comment.
 _BLANK = r"[\s\u200b\ufeff\u2061-\u2063]|(?<!\d)%[^\n]*"
-_TOKEN = rf"\\[a-zA-Z]+|\\.|{_ENTITY}|[{_RAISED}]+|[{_LOWERED}]+|."
+_TOKEN = rf"\\[a-zA-Z@]+|\\.|{_ENTITY}|[{_RAISED}]+|[{_LOWERED}]+|."
 
 
 @lru_cache

@@ -109,7 +109,9 @@ DROPPED = frozenset(commands(
 ))  # fmt: skip
 """Commands that mean nothing, and neither does their argument."""
 TRANSPARENT = {
-    **dict.fromkeys(commands("boxed fbox cancel bcancel xcancel smash mathclap mathllap mathrlap lefteqn"), 0),
+    **dict.fromkeys(
+        commands("boxed fbox cancel bcancel xcancel smash mathclap mathllap mathrlap lefteqn"), 0
+    ),
     **dict.fromkeys(commands("underbrace overbrace underbracket overbracket shoveleft shoveright"), 0),
     **dict.fromkeys(commands("substack displaylines"), 0),
     **dict.fromkeys(commands("textcolor colorbox cancelto href class style"), 1),
@@ -164,8 +166,12 @@ def joint_of(text: str) -> Joint | None:
 
 _ANYWHERE = "arg(?:max|min)|arc(?:sin|cos|tan)|(?:sin|cos|tan)h?|log|exp|ln|const"
 _WHOLE = "max|min|lim|det|diag|Var|Cov|Corr|var|cov|rank|sign|sgn|erf|RSS|TSS|ESS|MSE|SSE|SSR|ELBO|AIC|BIC"
-_CALLED = "[Tt]r|KL|Pr|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val|[A-Z](?=[a-z]*[aeiou])[a-z]{3,}|(?=[a-z]*[aeiou])[a-z]{5,}"
-_BARE_WORD = re.compile(rf"^(?:{_CALLED})(?=\()|^(?:if|for|and|where|otherwise)\b|(?:{_WHOLE})\b|{_ANYWHERE}|\w")
+_CALLED = (
+    "[Tt]r|KL|Pr|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val|[A-Z](?=[a-z]*[aeiou])[a-z]{3,}|(?=[a-z]*[aeiou])[a-z]{5,}"
+)
+_BARE_WORD = re.compile(
+    rf"^(?:{_CALLED})(?=\()|^(?:if|for|and|where|otherwise)\b|(?:{_WHOLE})\b|{_ANYWHERE}|\w"
+)
 
 
 def bare_words(letters: str, called: bool) -> list[str]:

@@ -1,0 +1,66 @@
+"""A file as read: its statements, and the way back from an offset to a line and column."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from derivations.formula.tree import Span
+from derivations.reading.page import Statement
+
+
+class Place(NamedTuple):
+    """Lines, columns and a notebook's cells count from 1. A cell's lines count from its own start."""
+
+    path: str
+    line: int
+    column: int
+    cell: int | None = None
+
+
+class Piece(NamedTuple):
+    """A stretch of a document's text that comes from one file or cell. It begins a line."""
+
+    offset: int
+    path: str
+    line: int = 1
+    cell: int | None = None
+
+
+class Caution(NamedTuple):
+    """Something on the page that was not read, though it may have been meant to be."""
+
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    text: str
+    r"""With `\n` for every line end, inputs in their places, and a notebook's cells one after another."""
+    statements: tuple[Statement, ...]
+    warnings: tuple[Caution, ...]
+    pieces: tuple[Piece, ...]
+
+    def place(self, offset: int) -> Place:
+        piece = self.pieces[bisect_right(self.pieces, offset, key=attrgetter("offset")) - 1]
+        line = self._line(offset)
+        column = offset - self._line_starts[line] + 1
+        return Place(piece.path, piece.line + line - self._line(piece.offset), column, piece.cell)
+
+    def line_text(self, offset: int) -> str:
+        start = self._line_starts[self._line(offset)]
+        end = self.text.find("\n", start)
+        return self.text[start : end if end >= 0 else None]
+
+    def _line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset) - 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]

@@ -1,0 +1,1 @@
+"""From a file's text to the places of its formulas, comments and headings."""

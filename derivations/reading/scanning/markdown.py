@@ -1,0 +1,116 @@
+"""Markdown and its dialects: GitHub, Jekyll, MyST, Quarto, R Markdown, and plain text."""
+
+from __future__ import annotations
+
+import re
+
+from derivations.reading.scanning.scanner import (
+    FORMULAS, Dialect, Rule, Scanner, delimited, hidden_until, hide, ignore, line_comment, turn,
+)  # fmt: skip
+
+_THEOREM = "Theorem|Lemma|Proposition|Corollary|Claim|Satz|Théorème|Teorema|定理|命題|命题|補題|引理|推论"
+_PROOF = "Proof|Beweis|Preuve|Démonstration|Demostración|証明|证明"
+_EMPHASIS = r"^[ >]*(?:\#{1,6} +[*_]*|[*_]{1,3}|<(?:b|strong)>)"
+_PROSE_DIRECTIVE = re.compile(
+    r"\{(?:prf:\w+|note|tip|hint|warning|caution|important|attention|admonition|exercise|solution|dropdown"
+    r"|margin|sidebar|topic|toggle|card|tab-item|seealso|proof|theorem|lemma|definition)\}"
+)
+_MATH_DIRECTIVE = re.compile(r"\{?\.?math\}?(?!\w)")
+_OPTIONS = re.compile(r"(?:\n[ \t]*:\w+:[^\n]*|\n---\n(?:\w+:[^\n]*\n)*---)*")
+
+
+def _fence(scanner: Scanner, opener: re.Match[str]) -> int:
+    """A fenced block is code, unless it is named as mathematics or as one of MyST's boxes of prose."""
+    fence, info = opener["fence"], opener["info"].strip()
+    kind = (
+        "proof"
+        if "proof" in info
+        else "theorem"
+        if re.search(rf"(?i){_THEOREM}|#(thm|lem|prp|cor)-", info)
+        else None
+    )
+    is_math = _MATH_DIRECTIVE.match(info)
+    if not is_math and (
+        fence[0] == ":" or _PROSE_DIRECTIVE.match(info) or (not info and fence in scanner.boxes[-1:])
+    ):
+        if info:
+            scanner.boxes.append(fence)
+        if kind or not info:
+            scanner.mark(kind or "end", opener.start(), opener.start())
+        del scanner.boxes[len(scanner.boxes) - (not info) :]
+        return scanner.mark("hidden", *opener.span())
+    closer = scanner.find(rf"^[ \t>]*{fence}+[ \t]*$", opener.end())
+    if closer is None:
+        scanner.unclosed(opener)
+        return scanner.mark("hidden", opener.start(), scanner.end)
+    if not is_math:
+        return scanner.mark("hidden", opener.start(), closer.end())
+    options = _OPTIONS.match(scanner.text, opener.end(), closer.start())
+    content = options.end() if options else opener.end(), closer.start()
+    return scanner.formula("display", opener.start(), closer.end(), content)
+
+
+def _code_span(scanner: Scanner, opener: re.Match[str]) -> int:
+    ticks = opener["ticks"]
+    closer = scanner.find(rf"(?<!`){ticks}(?!`)|\n[ \t]*\n", opener.end())
+    if closer is None or closer[0] != ticks:
+        return opener.end()
+    if opener[0] == ticks:
+        return scanner.mark("hidden", opener.start(), closer.end())
+    end = closer.end() + (opener[0][0] == "$" == scanner.text[closer.end() : closer.end() + 1])
+    return scanner.formula("inline", opener.start(), end, (opener.end(), closer.start()))
+
+
+def _indented(scanner: Scanner, block: re.Match[str]) -> int:
+    """An indented block is code, unless it belongs to a list or is plainly mathematics."""
+    start = block.start()
+    earlier = scanner.text[max(start - 2000, 0) : start].rstrip().rpartition("\n\n")[2]
+    in_list = re.search(r"^(?:[ \t]|[-*+] |\d+[.)] |!!!|\?\?\?|===)", earlier, re.MULTILINE)
+    if in_list or re.search(r"\$\$|\\[a-zA-Z]{2}|\\[\[(]|\$[^$\n]*[=^][^$\n]*\S\$", block[0]):
+        return start + 2
+    return scanner.mark("hidden", *block.span())
+
+
+def _html_comment(scanner: Scanner, opener: re.Match[str]) -> int:
+    closer = scanner.find("-->", opener.end())
+    if closer is None:
+        return scanner.unclosed(opener)
+    return scanner.comment(opener.start(), closer.end(), (opener.end(), closer.start()))
+
+
+def _front_matter(scanner: Scanner, block: re.Match[str]) -> int:
+    """It may define macros, as R Markdown's `header-includes` does."""
+    for line in re.compile(r"\\(?:(?:re)?newcommand|DeclareMathOperator|def\\)[^\n]*").finditer(
+        scanner.text, *block.span()
+    ):
+        scanner.mark("definition", block.start(), block.start(), line.span())
+    return scanner.mark("hidden", *block.span())
+
+
+def _doubled_bracket(scanner: Scanner, opener: re.Match[str]) -> int:
+    rule = delimited("display", r"\\\\\]") if opener[0][-1] == "[" else delimited("inline", r"\\\\\)")
+    return rule(scanner, opener)
+
+
+_RULES: dict[str, Rule] = {
+    r"\A---[ \t]*\n(?=[\w#-]+:|#)(?:(?!---|\.\.\.)[^\n]*\n)++(?:---|\.\.\.)": _front_matter,
+    r"^[ \t>]*+(?P<fence>`{3,}+|~{3,}+|:{3,}+)(?P<info>[^`\n]*)$": _fence,
+    r"(?:\$|\{math\}|:math:)?(?P<ticks>`++)": _code_span,
+    r"<!--": _html_comment,
+    r"^[ \t]*%+[ \t]*(?:[Gg]iven|derivations)[ \t]*:[^\n]*": line_comment,
+    r"<script type=.math/tex; *mode=display.>": delimited("display", "</script>"),
+    r"<script type=.math/tex.>": delimited("inline", "</script>"),
+    **{rf"<{tag}\b": hidden_until(f"</{tag}>") for tag in ("pre", "code", "script", "style")},
+    r"\{%-? *highlight\b": hidden_until(r"endhighlight *-?%\}"),
+    r"\{%-? *math *-?%\}": delimited("display", r"\{%-? *endmath *-?%\}"),
+    r"\]\([^\s()$\\]*\$[^\s()\\]*\)|https?://[^\s$]*\$[^\s\\]*": hide,
+    rf"{_EMPHASIS}(?:{_THEOREM})(?![a-z])": turn("theorem"),
+    rf"{_EMPHASIS}(?:{_PROOF})(?![a-z])": turn("proof"),
+    r"^ {0,3}\#{1,6}[ \t]": turn("heading"),
+    r"\\\\\[(?! ?-?[\d.]+ ?[a-z]{2}\])|\\\\\(": _doubled_bracket,
+    r"\\\[(?=[\w ,.]*\\\])": ignore,  # escaped brackets round a citation
+    **FORMULAS,
+}
+
+PLAIN_TEXT = Dialect(_RULES)
+MARKDOWN = Dialect({r"\n\n(?:(?: {4}|\t)[^\n]*(?:\n|\Z))++": _indented, **_RULES})

@@ -1,0 +1,34 @@
+"""The text between formulas."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator
+
+from derivations.formula.tree import Span
+from derivations.reading.document import Caution
+
+_MARKUP = re.compile(
+    r"\]\([^()\s]*\)|</?[a-zA-Z][^<>\n]{0,200}>|\\(?:begin|end|label|ref|cite)\{[^{}]*\}"
+    r"|\\(?!eqref)[a-zA-Z]+\*?|[*\[\]]|^[ \t]*[#>]+",
+    re.MULTILINE,
+)
+_LATEX = re.compile(
+    r"\\(?:[dt]?frac|sum|prod|int|sqrt|partial|nabla|left|right|cdots?|times|infty|approx|propto|exp|ln|log"
+    r"|math(?:bf|cal|bb|rm)|boldsymbol|hat|alpha|beta|gamma|theta|lambda|mu|sigma|pi)(?![a-zA-Z])"
+    r"[^\n\u3000-\u9fff\uff00-\uffef]*"
+)
+
+
+def words(source: str) -> str:
+    """The prose without its markup. References to equations are kept."""
+    return html.unescape(_MARKUP.sub("", source)).replace("\u00a0", " ")
+
+
+def stray_latex(text: str, start: int, end: int) -> Iterator[Caution]:
+    """Mathematics outside any delimiter, as is left by copying from a web page."""
+    for match in _LATEX.finditer(text, start, end):
+        yield Caution(
+            Span(*match.span()), "this LaTeX is outside any formula, so it is not checked: put it in $...$"
+        )
