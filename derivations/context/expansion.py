@@ -1,0 +1,270 @@
+"""Putting definitions in place of the names that they define."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from typing import NamedTuple
+
+from derivations.context.domains import numeric
+from derivations.context.errors import MeaningError
+from derivations.context.facts import Definition, Sized, key_of
+from derivations.context.kinds import COLUMN, SCALAR
+from derivations.context.matching import Bindings, match
+from derivations.context.naming import as_latex, called, uncalled
+from derivations.context.scope import Notes, Scope
+from derivations.context.usual import array_of, entries_of, usual_definitions
+from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
+from derivations.formula.tree import (
+    ONE,
+    Apply,
+    Call,
+    Covariance,
+    Derivative,
+    Expectation,
+    Expr,
+    Index,
+    Neg,
+    Num,
+    Pow,
+    Reduction,
+    Sym,
+    apply,
+    number,
+)
+
+Hold = Callable[[Expr], bool]
+"""Says which terms may stay as they are, though they have a definition."""
+
+_DEPTH = 40
+
+
+def hold_nothing(term: Expr) -> bool:
+    return False
+
+
+class Place(NamedTuple):
+    """Where in a formula a term stands."""
+
+    hidden: frozenset[Sym] = frozenset()
+    """Bound variables and parameters, whose definitions do not apply here."""
+    averaged: bool = False
+
+    def hiding(self, *symbols: Sym) -> Place:
+        return Place(self.hidden.union(symbols), self.averaged)
+
+
+class CircularError(MeaningError):
+    def __init__(self, circle: list[Definition]) -> None:
+        super().__init__(f"{as_latex(circle[0].head)} is defined by itself")
+        self.circle = circle
+
+
+class Expander:
+    """A definition sees the variables of the place where it is used, as `L` does under `\\partial L / \\partial w`."""
+
+    def __init__(self, scope: Scope, notes: Notes, hold: Hold = hold_nothing) -> None:
+        self._scope, self._notes, self._hold = scope, notes, hold
+        self._open: list[Definition] = []
+        self._bodies: dict[tuple[Definition, Place], Expr] = {}
+        self._ignored: set[Definition] = set()
+        self._frozen: set[Sym] = set()
+
+    def expand(self, tree: Expr) -> Expr:
+        # A derivative by a defined family's member is taken with the whole family as the variable.
+        derivatives = (node.variable for node in tree.walk() if isinstance(node, Derivative))
+        self._frozen.update(name for v in derivatives if isinstance(v, Index) and (name := stem(v)))
+        while True:
+            try:
+                return self._expand(tree, Place())
+            except CircularError as error:
+                self._ignored.add(max(error.circle, key=lambda definition: definition.offset or 0))
+                self._open.clear()
+                self._bodies.clear()
+
+    def _expand(self, tree: Expr, place: Place) -> Expr:
+        self._notes.budget.spend()
+        match tree:
+            case Num():
+                return tree
+            case Sym():
+                return (
+                    tree if tree in place.hidden else self._defined(tree, place) or self._linked(tree, place)
+                )
+            case Index(Sym() as base):
+                member = tree.but(indices=tuple(self._expand(index, place) for index in tree.indices))
+                if base in place.hidden or base in self._frozen:
+                    return array_of(member, self._scope) or member
+                return self._defined(tree, place) or self._linked(member, place)
+            case Call():
+                return self._defined(tree, place) or self._call(tree, place)
+            case Derivative():
+                return self._defined(tree, place) or self._derivative(tree, place)
+            case Expectation() | Covariance():
+                inside = place._replace(averaged=True)
+                return self._defined(tree, place) or tree.map(lambda child: self._expand(child, inside))
+            case _ if isinstance(tree, Binder):
+                return self._binder(tree, place)
+        return _tidy(tree.map(lambda child: self._expand(child, place)))
+
+    def _binder(self, tree: Binder, place: Place) -> Expr:
+        name = stem(tree.variable)
+        inside = place.hiding(name) if name else place
+        scoped = (tree.body, getattr(tree, "where", None))
+        return tree.map(
+            lambda child: (
+                child
+                if child is tree.variable
+                else self._expand(child, inside if any(child is part for part in scoped) else place)
+            )
+        )
+
+    def _derivative(self, tree: Derivative, place: Place) -> Expr:
+        variable = tree.variable or _natural_variable(tree.body, self._scope)
+        names = [name for name in free_symbols(variable) if name not in self._scope.names.indices]
+        inside = place.hiding(*names)
+        derivative = tree.but(body=self._expand(tree.body, inside), variable=self._expand(variable, inside))
+        values = {name: self._expand(name, place) for name in names if not isinstance(variable, Index)}
+        return _substitute(derivative, {name: value for name, value in values.items() if value != name})
+
+    def _call(self, call: Call, place: Place) -> Expr:
+        function = call.function
+        if isinstance(function, Sym) and "prime" in function.accents and len(call.args) == 1:
+            accents = list(function.accents)
+            accents.remove("prime")
+            point = call.args[0] if isinstance(call.args[0], Sym) else self._notes.dummy("t")
+            inner = call.but(function=function.but(accents=tuple(accents)), args=(point,))
+            slope = self._expand(Derivative(inner, point), place.hiding(point))
+            return substitute(slope, {point: self._expand(call.args[0], place)})
+        if self._scope.names.is_probability(call):
+            # Its arguments name random variables, which their definitions would blur.
+            names = (_named(part) for part in call.args + call.given)
+            place = place.hiding(*(name for name in names if name))._replace(averaged=True)
+        args = tuple(self._expand(arg, place) for arg in call.args)
+        return call.but(args=args, given=tuple(self._expand(part, place) for part in call.given))
+
+    def _linked(self, term: Sym | Index, place: Place) -> Expr:
+        """A vector and its entries are one thing, however each is spelt."""
+        scope = self._scope
+        if isinstance(term, Sym) and scope.kinds.of(term) is COLUMN:
+            family = entries_of(term, scope)
+            if family and self._leads(family, term) and scope.kinds.of(family) is SCALAR:
+                sized, index = scope.facts.latest(Sized, term), self._notes.dummy("i")
+                size = (sized and sized.sizes and sized.sizes[0]) or self._notes.unnamed_size()
+                low, high = scope.range_of(family) or (ONE, size)
+                return self._expand(Reduction("stack", index, Index(family, (index,)), low, high), place)
+        entry = array_of(term, scope)
+        if entry is None or self._leads(stem(term), stem(entry)):
+            return term
+        return entry.but(base=self._expand(entry.base, place)) if stem(entry) in scope.names.bare else entry
+
+    def _leads(self, family: Sym | None, array: Sym | None) -> bool:
+        """Whether the page says more about the entries than about the whole."""
+
+        def is_known(name: Sym | None) -> bool:
+            facts = self._scope.facts
+            return name is not None and (self._scope.is_random(name) or bool(facts.latest(Definition, name)))
+
+        return is_known(family) and not is_known(array)
+
+    def _defined(self, term: Expr, place: Place) -> Expr | None:
+        found = self._definition(term)
+        if found is None:
+            return None
+        definition, bindings = found
+        held = self._hold(term) and definition.source is not None and not place.averaged
+        if held and not place.hidden:
+            return None
+        known = dict(self._notes.facts) if held else {}
+        value = self._instantiate(definition, bindings, place)
+        if held and place.hidden.intersection(free_symbols(value)).issubset(free_symbols(term)):
+            self._notes.facts = known
+            return None
+        self._notes.use(definition)
+        return value
+
+    def _definition(self, term: Expr) -> tuple[Definition, Bindings] | None:
+        stated = [d for d in self._scope.facts.find(Definition, key_of(term)) if d not in self._ignored]
+        exact = (definition for definition in stated if definition.head == term)
+        for definition in chain(exact, stated, usual_definitions(term, self._scope, self._notes)):
+            bindings = match(definition, term, self._scope)
+            if bindings is not None and (bindings or definition.head == term or definition not in self._open):
+                return definition, bindings
+        return next(self._other_spellings(term), None)
+
+    def _other_spellings(self, term: Expr) -> Iterator[tuple[Definition, Bindings]]:
+        """`L` for `L(w)`, and `L(w)` for `L`."""
+        facts = self._scope.facts
+        if isinstance(term, Sym) and not self._is_variable(term):
+            for definition in facts.find(Definition, called(term)):
+                if definition not in self._ignored and not self._scope.names.is_probability(definition.head):
+                    yield definition, {}
+        elif isinstance(term, Call) and isinstance(term.function, Sym):
+            if not self._scope.names.is_probability(term) and all(_named(arg) for arg in term.args):
+                for definition in facts.find(Definition, uncalled(term.function)):
+                    if definition not in self._ignored and isinstance(definition.head, Sym):
+                        yield definition, {}
+
+    def _is_variable(self, name: Sym) -> bool:
+        """Whether a letter that also names a function stands for a number here, as in `\\sigma^2`."""
+        scope = self._scope
+        return name.letter == "sigma" or scope.is_random(name) or name in scope.names.operands
+
+    def _instantiate(self, definition: Definition, bindings: Bindings, place: Place) -> Expr:
+        if definition in self._open:
+            raise CircularError(self._open[self._open.index(definition) :])
+        if len(self._open) > _DEPTH:
+            raise MeaningError(f"the definitions are nested more than {_DEPTH} deep")
+        arguments = {parameter: self._expand(argument, place) for parameter, argument in bindings.items()}
+        inside = place.hiding(*(name for parameter in bindings if (name := _named(parameter))))
+        body = self._bodies.get((definition, inside))
+        if body is None:
+            self._open.append(definition)
+            body = self._bodies[definition, inside] = self._expand(definition.body, inside)
+            self._open.pop()
+        values: dict[Sym, Expr] = {}
+        for parameter, argument in arguments.items():
+            if isinstance(parameter, Pow) and isinstance(parameter.base, Sym):
+                parameter, argument = parameter.base, apply("sqrt", argument)
+            if not isinstance(parameter, Sym):
+                dummy = self._notes.dummy("t")
+                body, parameter = replace(body, {parameter: dummy}), dummy
+            values[parameter] = argument
+        return _substitute(body, values)
+
+
+def _substitute(tree: Expr, values: Mapping[Sym, Expr]) -> Expr:
+    result = substitute(tree, values)
+    return rewrite(result, _tidy) if any(isinstance(value, Apply) for value in values.values()) else result
+
+
+def _tidy(tree: Expr) -> Expr:
+    r"""Undo the root or the exponential through which `\sigma^2` or `\ln L` was defined."""
+    match tree:
+        case Pow(Apply("sqrt", (square,)) as root, exponent) if root.span is None:
+            power = numeric(exponent)
+            if power is not None and power % 2 == 0:
+                half = number(abs(power) / 2)
+                return square if power == 2 else Pow(square, half if power > 0 else Neg(half))
+        case Apply("log", (Apply("exp", (logarithm,)) as inner,)) if inner.span is None:
+            return logarithm
+    return tree
+
+
+def _named(tree: Expr) -> Sym | None:
+    return stem(tree.base if isinstance(tree, Pow) else tree)
+
+
+def _natural_variable(body: Expr, scope: Scope) -> Expr:
+    r"""What a bare `\nabla` differentiates by."""
+    while isinstance(body, Derivative):
+        body = body.body
+    calls = (node for node in body.walk() if isinstance(node, Call) and len(node.args) == 1)
+    candidates = [call.args[0] for call in calls if isinstance(call.args[0], Sym)]
+    if not candidates and isinstance(body, Sym):
+        definition = scope.facts.latest(Definition, called(body))
+        candidates = list(definition.head.args) if definition and isinstance(definition.head, Call) else []
+    candidates = candidates or [name for name in free_symbols(body) if scope.kinds.of(name) is COLUMN]
+    if len(set(candidates)) != 1:
+        raise MeaningError("it is not clear what this gradient is taken by", body.span)
+    return candidates[0]

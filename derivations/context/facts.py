@@ -1,0 +1,153 @@
+"""What a page or a given says, as records, and the store that finds them by symbol. All trees are named."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal, TypeVar
+
+from derivations.context.laws import LawCall
+from derivations.context.problem import Domain
+from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.tree import Call, Expr, Sym
+
+RECALL = 12
+"""How many facts of one kind are remembered for one symbol, so that a long page costs linear time."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    source: Expr | None = field(default=None, kw_only=True)
+    """As it was stated. What is only implied, or conventional, has none."""
+    offset: int | None = field(default=None, kw_only=True)
+
+    @property
+    def keys(self) -> Iterable[Hashable]:
+        raise NotImplementedError
+
+
+def key_of(head: Expr) -> Hashable:
+    """What a definition of `head` is filed under."""
+    return head.function if isinstance(head, Call) else stem(head) or type(head)
+
+
+@dataclass(frozen=True, eq=False)
+class Definition(Fact):
+    """`head` is a name, a member of a family, a call, or a term such as `E[X]` whose value was found."""
+
+    head: Expr
+    body: Expr
+
+    @property
+    def keys(self) -> Iterable[Hashable]:
+        return (key_of(self.head),)
+
+
+@dataclass(frozen=True, eq=False)
+class Condition(Fact):
+    """An equation or inequality that the symbols meet."""
+
+    relation: Expr
+
+    @property
+    def keys(self) -> Iterable[Hashable]:
+        return free_symbols(self.relation)
+
+
+@dataclass(frozen=True, eq=False)
+class About(Fact):
+    """A fact about one symbol, or about each member of one family."""
+
+    subject: Expr
+
+    @property
+    def symbol(self) -> Sym:
+        symbol = stem(self.subject)
+        assert symbol is not None
+        return symbol
+
+    @property
+    def keys(self) -> Iterable[Hashable]:
+        return (self.symbol,)
+
+
+@dataclass(frozen=True, eq=False)
+class Sized(About):
+    """No size for a scalar, one for a vector, and two for a matrix. A size may be unknown."""
+
+    sizes: tuple[Expr | None, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Bounded(About):
+    domain: Domain
+
+
+@dataclass(frozen=True, eq=False)
+class Ranged(About):
+    """An index, with both ends."""
+
+    low: Expr
+    high: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Distributed(About):
+    law: LawCall
+
+
+@dataclass(frozen=True, eq=False)
+class Moment(About):
+    """A `cross` moment is the covariance with `partner`, another member of the family."""
+
+    which: Literal["mean", "variance", "cross"]
+    value: Expr
+    partner: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Random(About):
+    """A random variable with no named law."""
+
+    independent: bool = False
+    identical: bool = False
+    density: Call | None = None
+    """The `p(x)` that it is said to follow."""
+
+
+_Fact = TypeVar("_Fact", bound=Fact)
+
+
+class Facts:
+    """A scope of facts. Later ones come first, and then those of the enclosing scope."""
+
+    def __init__(self, facts: Iterable[Fact] = (), enclosing: Facts | None = None) -> None:
+        self._filed: dict[tuple[type, Hashable], list[Fact]] = defaultdict(list)
+        self._enclosing = enclosing
+        self.add(*facts)
+
+    def add(self, *facts: Fact) -> None:
+        for fact in facts:
+            for key in fact.keys:
+                self._filed[type(fact), key].append(fact)
+
+    def remove(self, fact: Fact) -> None:
+        for key in fact.keys:
+            filed = self._filed[type(fact), key]
+            if fact in filed:
+                filed.remove(fact)
+
+    def plus(self, facts: Iterable[Fact]) -> Facts:
+        return Facts(facts, self)
+
+    def find(self, kind: type[_Fact], key: Hashable) -> Iterator[_Fact]:
+        scope: Facts | None = self
+        while scope is not None:
+            if filed := scope._filed.get((kind, key)):
+                yield from islice(reversed(filed), RECALL)  # type: ignore[misc]
+            scope = scope._enclosing
+
+    def latest(self, kind: type[_Fact], key: Hashable) -> _Fact | None:
+        return next(self.find(kind, key), None)

@@ -1,0 +1,256 @@
+"""Which scripts are indices, and which only name.
+
+`x_i` under a sum is a member of a family, but `a_0` and `a_n` beside it may be two plain names.
+A *named* tree is a written tree in which that is settled: every `Sym` means one thing on the page.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from derivations.formula.latex import to_latex
+from derivations.formula.names import plain_name
+from derivations.formula.symbols import free_symbols, rewrite, stem
+from derivations.formula.tree import (
+    ZERO,
+    Add,
+    Call,
+    Covariance,
+    Expectation,
+    Expr,
+    Index,
+    Matrix,
+    Num,
+    Pow,
+    Reduction,
+    Relation,
+    SetOf,
+    Space,
+    Sym,
+)
+
+CALLED = "called"
+"""An accent that tells the function `p(.)` from the number `p`."""
+
+_MEASURES = frozenset({"p", "P", "Pr", "Prob", "q"})
+_DENSITIES = frozenset({"f", "pi", "Q"})
+_PARAMETERS = frozenset({"theta", "phi", "psi", "w", "eta"})
+_USUAL_INDICES = frozenset({Sym("i"), Sym("j")})
+_POSSIBLE_INDICES = frozenset(map(Sym, "ijklmnt"))
+
+
+class Signature(NamedTuple):
+    """`n_i`, `n_{ij}` and `n^{(i)}` are three different families."""
+
+    base: Sym
+    lower: int
+    upper: int
+
+
+def called(name: Sym) -> Sym:
+    return name if CALLED in name.accents else name.but(accents=(*name.accents, CALLED))
+
+
+def uncalled(name: Sym) -> Sym:
+    return name.but(accents=tuple(accent for accent in name.accents if accent != CALLED))
+
+
+def as_latex(tree: Expr) -> str:
+    """A named tree, for people to read."""
+    return to_latex(rewrite(tree, lambda node: uncalled(node) if isinstance(node, Sym) else node))
+
+
+def run_of(tree: Expr) -> tuple[Expr, Expr] | None:
+    r"""The ends of `1, \ldots, n` or `\{1, \ldots, n\}`."""
+    match tree:
+        case Matrix(((only,),)) | SetOf((only,)):
+            return run_of(only)
+        case Reduction("row", variable, body, Expr() as low, Expr() as high) if body == variable:
+            return low, high
+    return None
+
+
+def listed(tree: Expr) -> tuple[Expr, ...]:
+    """The items of `a, b, c`, or else the tree alone."""
+    return tree.rows[0] if isinstance(tree, Matrix) and len(tree.rows) == 1 else (tree,)
+
+
+class Names:
+    """How a page uses its letters."""
+
+    def __init__(self, trees: Iterable[Expr]) -> None:
+        self.sizes: set[Sym] = set()
+        self.indices: set[Sym] = set()
+        self.ranges: dict[Sym, tuple[Expr, Expr]] = {}
+        """The first range over which each index, and each family, is seen to run."""
+        self.bare: set[Sym] = set()
+        self.letters: dict[Sym, Sym] = {}
+        """For each family, the symbol that is written."""
+        self.arity: dict[Sym, int] = {}
+        self.random: set[Sym] = set()
+        """What stands alone under an expectation, or has a law."""
+        self.conditioned: set[Sym] = set()
+        """What stands behind the bar of a probability."""
+        self.operands: set[Sym] = set()
+        """What is an argument of a function, and so no function itself."""
+        self._measures = set(_MEASURES)
+        self._uses: dict[Signature, list[tuple[tuple[Expr, ...], frozenset[Sym]]]] = defaultdict(list)
+        self._running: dict[Signature, set[int]] = defaultdict(set)
+        self._from_zero = False
+        for tree in trees:
+            self._survey(tree, frozenset())
+        self._find_families()
+
+    def _survey(self, tree: Expr, bound: frozenset[Sym]) -> None:
+        match tree:
+            case Sym():
+                self.bare.add(tree)
+                return
+            case Index(Sym() as base, lower, upper):
+                self._uses[Signature(base, len(lower), len(upper))].append((lower + upper, bound))
+                for script in lower + upper:
+                    if not isinstance(script, Sym):
+                        self._survey(script, bound)
+                return
+            case Call(function, args, given):
+                self._note_call(tree)
+                for part in args + given if isinstance(function, Sym) else tree.children:
+                    self._survey(part, bound)
+                return
+            case Expectation(body) | Covariance(body) | Relation("sim", body) if name := _alone(body):
+                self.random.add(name)
+            case Reduction(_, Sym() as index, _, low, high):
+                bound |= {index}
+                self._note_range(index, low, high)
+            case Relation("=" | "in", left, right) if run := run_of(right):
+                for item in listed(left):
+                    if isinstance(item, Sym):
+                        self._note_range(item, *run)
+            case Space(_, sizes):
+                self.sizes.update(symbol for size in sizes for symbol in free_symbols(size))
+        for child in tree.children:
+            self._survey(child, bound)
+
+    def _note_call(self, call: Call) -> None:
+        self.operands.update(symbol for part in call.args + call.given for symbol in free_symbols(part))
+        name = stem(call.function)
+        if name is None or (name.letter not in _MEASURES and not (call.given and name.letter in _DENSITIES)):
+            return
+        self.conditioned.update(symbol for part in call.given for symbol in free_symbols(part))
+        self._measures.add(name.letter)
+
+    def is_probability(self, call: Expr) -> bool:
+        """`p(.)` always is, and `f(.)` is on a page that also writes `f(. | .)`."""
+        name = stem(call.function) if isinstance(call, Call) else None
+        return name is not None and name.letter in self._measures and "prime" not in name.accents
+
+    def _note_range(self, index: Sym, low: Expr | None, high: Expr | None) -> None:
+        self.indices.add(index)
+        if low is not None and high is not None:
+            self.ranges.setdefault(index, (low, high))
+            self._from_zero |= low == ZERO
+            if not isinstance(high, Index):
+                self.sizes.update(free_symbols(high))
+
+    def _find_families(self) -> None:
+        """A script runs if it holds an index, and a letter is an index if it stands where another runs."""
+        self.indices |= _USUAL_INDICES - self.sizes
+        for _ in range(2):
+            free = self.indices - self.sizes
+            for signature, uses in self._uses.items():
+                for scripts, bound in uses:
+                    for place, script in enumerate(scripts):
+                        if any(letter in bound or letter in free for letter in free_symbols(script)):
+                            self._running[signature].add(place)
+            for signature, places in self._running.items():
+                letters = (scripts[place] for scripts, _ in self._uses[signature] for place in places)
+                self.indices.update(_POSSIBLE_INDICES.intersection(letters))
+
+    def resolve(self, tree: Expr) -> Expr:
+        """The named tree for a written one."""
+        match tree:
+            case Sym() | Num():
+                return tree
+            case Index(Sym() as base):
+                return self._scripted(tree, base)
+            case Call():
+                return self._call(tree)
+            case Relation("sim", left, Index() | Pow()):
+                return tree.but(left=self.resolve(left))
+        return tree.map(self.resolve)
+
+    def _call(self, call: Call) -> Expr:
+        args, given = tuple(map(self.resolve, call.args)), tuple(map(self.resolve, call.given))
+        function = call.function
+        match function:
+            case Index(Sym() as base, scripts, ()) if all(map(_is_capital, scripts)):
+                function = Index(called(base), tuple(map(self.resolve, scripts)))  # f_X
+            case Index(Sym() as base, (Sym() as parameter,), ()) if parameter.letter in _PARAMETERS:
+                function, given = called(base), (*given, parameter)  # h_theta(x) depends on theta
+            case Sym() | Index(Sym()):
+                named = self.resolve(function)
+                if isinstance(named, Index):
+                    args = named.indices + args
+                function = called(stem(named) or Sym("f"))
+            case Pow(base, exponent):
+                inner = self._call(Call(base, ()))
+                function = Pow(inner.function if isinstance(inner, Call) else inner, exponent)
+        return call.but(function=function, args=args, given=given)
+
+    def _scripted(self, tree: Index, base: Sym) -> Expr:
+        scripts = tree.indices + tree.upper
+        signature = Signature(base, len(tree.indices), len(tree.upper))
+        places = [
+            p for p in sorted(self._running.get(signature, ())) if self._is_index(scripts[p], signature)
+        ]
+        if (base.letter == "I" and not places and len(scripts) == 1) or (
+            base == Sym("delta") and signature.lower == 2 and not isinstance(scripts[0], Num)
+        ):
+            return tree.but(indices=tuple(map(self.resolve, scripts)), upper=())
+        if not places:
+            return base.but(label=_label(base, scripts, signature), span=tree.span)
+        family = base
+        if len(places) < len(scripts) or self._is_shared(signature):
+            dummies = dict(zip(places, map(Sym, "ijklmn"), strict=False))
+            family = base.but(
+                label=_label(base, [dummies.get(p, s) for p, s in enumerate(scripts)], signature)
+            )
+        self.letters.setdefault(family, base)
+        self.arity.setdefault(family, len(places))
+        indices = tuple(self.resolve(scripts[place]) for place in places)
+        if isinstance(indices[0], Sym) and indices[0] in self.ranges and len(indices) == 1:
+            self.ranges.setdefault(family, self.ranges[indices[0]])
+        return Index(family, indices, span=tree.span)
+
+    def _is_index(self, script: Expr, signature: Signature) -> bool:
+        if script == ZERO:
+            shifted = any(isinstance(s, Add) for scripts, _ in self._uses[signature] for s in scripts)
+            return self._from_zero or shifted
+        if isinstance(script, Index):
+            return True
+        return all(letter in self.indices or letter in self.sizes for letter in free_symbols(script))
+
+    def _is_shared(self, signature: Signature) -> bool:
+        """Whether the family's letter has another job on the page."""
+        base = signature.base
+        rivals = (Signature(base, lower, upper) for lower in range(4) for upper in range(2))
+        return base in self.bare or any(other < signature and other in self._running for other in rivals)
+
+
+def _alone(tree: Expr) -> Sym | None:
+    return stem(tree.base if isinstance(tree, Pow) else tree)
+
+
+def _is_capital(script: Expr) -> bool:
+    name = stem(script)
+    return name is not None and len(name.letter) == 1 and name.letter.isupper()
+
+
+def _label(base: Sym, scripts: Iterable[Expr], signature: Signature) -> str:
+    texts = [plain_name(s) if isinstance(s, Sym) else to_latex(s).replace(" ", "") for s in scripts]
+    lower, upper = texts[: signature.lower], texts[signature.lower :]
+    joint = "" if all(len(text) == 1 for text in lower) else ","
+    parts = [base.label, joint.join(lower), *(f"({text})" for text in upper)]
+    return ",".join(part for part in parts if part)

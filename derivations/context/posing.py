@@ -1,0 +1,186 @@
+"""What a sign claims, as a `Problem` for the judges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from derivations.context.assembly import Assembly, with_sizes
+from derivations.context.domains import is_zero
+from derivations.context.errors import MeaningError
+from derivations.context.expansion import Hold, hold_nothing
+from derivations.context.facts import Definition, Fact
+from derivations.context.naming import CALLED, as_latex, called
+from derivations.context.problem import Problem, Quantity
+from derivations.context.scope import Scope
+from derivations.context.translation import Translation
+from derivations.formula.budget import OutOfBudgetError
+from derivations.formula.symbols import free_symbols, stem, substitute
+from derivations.formula.symbols import replace as swap
+from derivations.formula.tree import (
+    ZERO,
+    Add,
+    Apply,
+    At,
+    Call,
+    Const,
+    Derivative,
+    Expr,
+    Index,
+    Integral,
+    Logic,
+    Mul,
+    Neg,
+    Pow,
+    Relation,
+    Sym,
+    UpTo,
+    total,
+)
+
+_CONST = Const("const")
+
+
+@dataclass(frozen=True)
+class Posed:
+    problem: Problem
+    facts: tuple[Fact, ...]
+    doubts: tuple[str, ...]
+    """Guesses that went into it. With any of these, a counterexample may be our own doing."""
+
+    def with_sizes(self, equal: dict[Sym, Expr]) -> Posed:
+        return replace(self, problem=Problem(*with_sizes(self.problem.claim, self.problem.setting, equal)))
+
+
+def pose(claim: Expr, scope: Scope, hold: Hold = hold_nothing) -> Posed:
+    """`claim` is a named `Relation`, `UpTo` or `Logic`."""
+    claim = _precise(claim, scope)
+    quantity, translation = _translated(claim, scope.plus(_dependences(claim, scope)), hold)
+    facts = tuple(fact for fact in translation.notes.facts if fact.source is not None)
+    return Posed(Problem(quantity.tree, quantity.setting), facts, tuple(translation.notes.doubts))
+
+
+def quantify(formula: Expr, scope: Scope) -> Quantity:
+    return _translated(formula, scope, hold_nothing)[0]
+
+
+def _translated(tree: Expr, scope: Scope, hold: Hold) -> tuple[Quantity, Translation]:
+    translation = Translation(scope, hold)
+    try:
+        return Quantity(*Assembly(translation, translation.core(tree)).finish()), translation
+    except (OutOfBudgetError, RecursionError):
+        raise MeaningError("with its definitions put in, the formula is too large") from None
+
+
+def _precise(claim: Expr, scope: Scope) -> Expr:
+    r"""Spell out `\propto`, `+ const` and antiderivatives."""
+    if isinstance(claim, Logic):
+        return claim.map(lambda part: _precise(part, scope))
+    if not isinstance(claim, Relation):
+        return claim
+    left, right = without_constant(claim.left), without_constant(claim.right)
+    if claim.comparison == "propto":
+        return UpTo("factor", left, right, arguments_of(claim, scope))
+    if claim.comparison != "=":
+        return claim
+    if variable := _antiderivative_variable(claim):
+        return Relation("=", _slope(left, variable), _slope(right, variable))
+    if (left, right) != claim.children:
+        return UpTo("constant", left, right, arguments_of(claim, scope))
+    return claim
+
+
+def without_constant(side: Expr) -> Expr:
+    if side == _CONST:
+        return ZERO
+    if isinstance(side, Add) and any(term in (_CONST, Neg(_CONST)) for term in side.terms):
+        return total(*(term for term in side.terms if term not in (_CONST, Neg(_CONST))))
+    return side
+
+
+def arguments_of(claim: Relation, scope: Scope) -> tuple[Sym, ...]:
+    """What varies: the left-hand function's arguments, or else whatever both sides have in common."""
+    left = claim.left
+    if isinstance(left, Sym) and (definition := scope.facts.latest(Definition, called(left))):
+        left = definition.head
+    calls = [node for node in left.walk() if isinstance(node, Call)]
+    shared = [s for s in free_symbols(left) if s in free_symbols(claim.right) and CALLED not in s.accents]
+    for call in calls:
+        names = [name for arg in call.args if (name := stem(arg.base if isinstance(arg, Pow) else arg))]
+        if names and (len(calls) == 1 or any(name in free_symbols(claim.right) for name in names)):
+            return tuple(names)
+    counts = scope.names.sizes | scope.names.indices | {Sym("pi"), Sym("e")}
+    return tuple(symbol for symbol in shared if symbol not in counts)
+
+
+def _antiderivative_variable(claim: Relation) -> Sym | None:
+    """The variable of an integral without limits, if it also stands free."""
+    for node in claim.walk():
+        if isinstance(node, Integral) and node.low is None and node.region is None:
+            if isinstance(node.variable, Sym) and node.variable in free_symbols(claim):
+                terms = (term for side in claim.children for term in _terms(side))
+                if all(_is_linear(term, node.variable) for term in terms):
+                    return node.variable
+    return None
+
+
+def _terms(side: Expr) -> tuple[Expr, ...]:
+    return side.terms if isinstance(side, Add) else (side,)
+
+
+def _indefinite(tree: Expr, variable: Sym) -> list[Integral]:
+    found = (node for node in tree.walk() if isinstance(node, Integral))
+    return [node for node in found if node.variable == variable and node.low is None and node.region is None]
+
+
+def _is_linear(term: Expr, variable: Sym) -> bool:
+    if not _indefinite(term, variable) or isinstance(term, Integral):
+        return True
+    return isinstance(term, Mul | Neg) and variable not in free_symbols(term)
+
+
+def _slope(side: Expr, variable: Sym) -> Expr:
+    """An antiderivative's tangent at x has the integrand for its slope."""
+    point = variable.but(accents=(*variable.accents, "prime", "prime"))
+    tangents: dict[Expr, Expr] = {
+        node: Mul((substitute(node.body, {variable: point}), variable))
+        for node in _indefinite(side, variable)
+    }
+    slope = Derivative(swap(side, tangents), variable)
+    return At(point, slope, variable) if tangents else slope
+
+
+def _dependences(claim: Expr, scope: Scope) -> Iterator[Definition]:
+    """An undefined y in dy/dx is some function of x."""
+    variables: dict[Sym, dict[Sym, None]] = {}
+    if not scope.on_page and any(map(is_zero, claim.children)):
+        return
+    for node in claim.walk():
+        if isinstance(node, Derivative) and node.variable is not None:
+            body, by = _operand(node), _root(node.variable)
+            name = stem(body)
+            if name is None or by is None or name == by or _is_defined(name, scope):
+                continue
+            if isinstance(body, Index) or isinstance(node.variable, Index):
+                raise MeaningError(
+                    f"it is not known how {as_latex(body)} depends on {as_latex(node.variable)}"
+                )
+            variables.setdefault(name, {})[by] = None
+    for name, direct in variables.items():
+        through = {further for by in direct for further in variables.get(by, ())}
+        function = called(name.but(accents=(*name.accents, "depends")))
+        yield Definition(name, Call(function, tuple(by for by in direct if by not in through)))
+
+
+def _operand(body: Expr) -> Expr:
+    while isinstance(body, Derivative) or (isinstance(body, Apply) and body.function == "log"):
+        body = body.children[0]
+    return body
+
+
+def _root(variable: Expr) -> Sym | None:
+    return stem(variable) or next(iter(free_symbols(variable)), None)
+
+
+def _is_defined(name: Sym, scope: Scope) -> bool:
+    return any(scope.facts.latest(Definition, key) for key in (name, called(name)))

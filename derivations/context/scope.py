@@ -1,0 +1,80 @@
+"""All that is known at one place in a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from derivations.context.facts import Distributed, Fact, Facts, Moment, Random, Ranged, Sized
+from derivations.context.kinds import COLUMN, MATRIX, SCALAR, Kind, Kinds
+from derivations.context.naming import Names
+from derivations.formula.budget import Budget
+from derivations.formula.tree import ONE, Expr, Sym
+
+UNNAMED = "size"
+"""The letter of a size that the page never names."""
+
+_WORK = 60_000
+"""Nodes that one formula may have, with its definitions expanded."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    names: Names
+    kinds: Kinds
+    facts: Facts
+    on_page: bool = False
+    """On a page the prose may say more. Beside a claim, the givens are complete."""
+
+    def plus(self, facts: Iterable[Fact]) -> Scope:
+        return replace(self, facts=self.facts.plus(facts))
+
+    def is_random(self, symbol: Sym) -> bool:
+        return any(self.facts.latest(kind, symbol) for kind in (Distributed, Moment, Random))
+
+    def variable_of(self, value: Sym) -> Sym:
+        """The X of which x is a value, or else x itself."""
+        twin = value.but(letter=value.letter.upper()) if len(value.letter) == 1 else value
+        if self.is_random(value) or self.kinds.of(twin) is MATRIX:
+            return value
+        return twin if self.is_random(twin) or twin in self.names.random else value
+
+    def range_of(self, symbol: Sym) -> tuple[Expr, Expr] | None:
+        """The ends between which an index runs, or the index of a family."""
+        if ranged := self.facts.latest(Ranged, symbol):
+            return ranged.low, ranged.high
+        ends = self.names.ranges.get(symbol)
+        return ends and (self.names.resolve(ends[0]), self.names.resolve(ends[1]))
+
+
+def declared_kinds(facts: Iterable[Fact]) -> dict[Sym, Kind]:
+    return {fact.symbol: _kind(fact.sizes) for fact in facts if isinstance(fact, Sized)}
+
+
+def _kind(sizes: tuple[Expr | None, ...]) -> Kind:
+    if len(sizes) == 2:
+        return Kind((sizes[0] != ONE, sizes[1] != ONE))
+    return COLUMN if sizes else SCALAR
+
+
+@dataclass
+class Notes:
+    """What turns up while one formula is given its meaning."""
+
+    facts: dict[Fact, None] = field(default_factory=dict)
+    implied: list[Expr] = field(default_factory=list)
+    """Relations that the notation takes for granted, such as that a variance is positive."""
+    doubts: list[str] = field(default_factory=list)
+    """Guesses that we made. With any of these, a counterexample may be our own doing."""
+    budget: Budget = field(default_factory=lambda: Budget(_WORK))
+    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
+
+    def unnamed_size(self) -> Sym:
+        return Sym(UNNAMED, label=str(next(self._numbers)))
+
+    def dummy(self, letter: str) -> Sym:
+        return Sym(letter, accents=("prime",), label=str(next(self._numbers)))
+
+    def use(self, fact: Fact) -> None:
+        self.facts[fact] = None

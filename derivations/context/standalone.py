@@ -1,0 +1,79 @@
+"""A formula with no page around it: its givens are all that is known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from derivations.context.errors import MeaningError
+from derivations.context.facts import Fact, Facts
+from derivations.context.kinds import Kinds
+from derivations.context.naming import Names
+from derivations.context.posing import pose, quantify
+from derivations.context.problem import Problem, Quantity
+from derivations.context.scope import Scope, declared_kinds
+from derivations.context.stating import facts_of
+from derivations.formula.tree import Expr, Logic, Relation
+from derivations.reading.formulas import read_formulas
+from derivations.reading.page import ReadError, Side, Statement
+
+
+def quantity(formula: str | Expr, given: Sequence[str] = ()) -> Quantity:
+    """The value that `formula` stands for. Of `L = ...` that is the right side."""
+    tree, scope = _alone(formula, given)
+    return quantify(tree.right if isinstance(tree, Relation) and tree.comparison == "=" else tree, scope)
+
+
+def problem(claim: str | Expr, given: Sequence[str] = ()) -> Problem:
+    return pose(*_alone(claim, given)).problem
+
+
+def _alone(formula: str | Expr, given: Sequence[str]) -> tuple[Expr, Scope]:
+    read = read_formulas([*given, formula] if isinstance(formula, str) else given)
+    tree = _whole(read.pop()) if isinstance(formula, str) else formula
+    scope = scope_of([tree], checked_givens(given, read))
+    return scope.names.resolve(tree), scope
+
+
+def _whole(statements: list[Statement]) -> Expr:
+    trees = [tree for statement in statements for tree in written_trees(statement)]
+    if len(trees) == 2 and (joint := statements[-1].joint) in ("implies", "iff"):
+        return Logic("iff" if joint == "iff" else "implies", tuple(trees))
+    if len(trees) != 1:
+        raise MeaningError("one formula is needed here")
+    return trees[0]
+
+
+def checked_givens(sources: Sequence[str], read: Sequence[list[Statement]]) -> list[Statement]:
+    """The givens' statements. One that we can't read is an error, since every verdict may rest on it."""
+    for source, statements in zip(sources, read, strict=True):
+        for side in (side for statement in statements for side in statement.sides):
+            if isinstance(side.tree, ReadError):
+                raise ReadError(f"{source}: {side.tree}")
+        if not any(statement.signs for statement in statements):
+            raise MeaningError(f"{source}: it states no relation")
+    return [statement for statements in read for statement in statements]
+
+
+def written_trees(statement: Statement) -> Iterator[Expr]:
+    """Each link of a chain as a relation, or the lone expression."""
+    trees = [_tree(side) for side in statement.sides]
+    if not statement.signs:
+        yield from trees
+    for sign, (left, right) in zip(statement.signs, pairwise(trees), strict=True):
+        yield Relation(sign.comparison, left, right)
+
+
+def _tree(side: Side) -> Expr:
+    if isinstance(side.tree, ReadError):
+        raise side.tree
+    return side.tree
+
+
+def scope_of(trees: Iterable[Expr], givens: Sequence[Statement]) -> Scope:
+    """The scope in which these written trees are understood."""
+    written = [*trees, *(tree for statement in givens for tree in written_trees(statement))]
+    names = Names(written)
+    named = [names.resolve(tree) for tree in written]
+    facts: list[Fact] = [fact for statement in givens for fact in facts_of(statement, names)]
+    return Scope(names, Kinds(named, declared_kinds(facts), names.sizes), Facts(facts))

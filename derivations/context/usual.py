@@ -1,0 +1,156 @@
+"""What a name usually means, where the page doesn't define it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from derivations.context.facts import Definition, Distributed, Sized
+from derivations.context.kinds import COLUMN, MATRIX, SCALAR
+from derivations.context.laws import LawCall
+from derivations.context.naming import Names, called
+from derivations.context.prelude import DEFINITIONS
+from derivations.context.scope import Notes, Scope
+from derivations.formula.symbols import free_symbols, stem, substitute
+from derivations.formula.tree import (
+    ONE,
+    Call,
+    Div,
+    Expr,
+    Index,
+    Num,
+    Reduction,
+    Relation,
+    Sym,
+    number,
+)
+from derivations.reading.formulas import read_expression
+
+_I = Sym("i")
+
+
+@cache
+def template(source: str) -> Expr:
+    """A formula of the prelude, as a named tree."""
+    written = read_expression(source)
+    return Names([written]).resolve(written)
+
+
+def usual_definitions(term: Expr, scope: Scope, notes: Notes) -> Iterator[Definition]:
+    if isinstance(term, Call):
+        yield from _function(term)
+        if scope.names.is_probability(term):
+            yield from _density(term, scope, notes)
+    elif isinstance(term, Sym) and term.accents[-1:] == ("bar",) and not term.label:
+        yield from _mean(term, scope, notes)
+
+
+def _function(call: Call) -> Iterator[Definition]:
+    if isinstance(call.function, Sym) and not call.function.label and len(call.function.accents) == 1:
+        for source in DEFINITIONS.get(call.function.letter, ()):
+            equation = template(source)
+            assert isinstance(equation, Relation)
+            yield Definition(equation.left, equation.right)
+
+
+def density_at(point: Expr, law: LawCall) -> Call:
+    return Call(
+        called(Sym(law.candidates[0].aliases.split()[0].lstrip("~"), "cal")), (point,), law.parameters
+    )
+
+
+def law_of(variable: Expr, scope: Scope, notes: Notes) -> LawCall | None:
+    """The named law of a variable, or of one member of a family."""
+    name = stem(variable)
+    fact = name and scope.facts.latest(Distributed, name)
+    if not fact or type(fact.subject) is not type(variable):
+        return None
+    notes.use(fact)
+    members = dict(zip(fact.subject.children[1:], variable.children[1:], strict=False))
+    renamed = {index: value for index, value in members.items() if isinstance(index, Sym)}
+    return fact.law._replace(parameters=tuple(substitute(part, renamed) for part in fact.law.parameters))
+
+
+def _density(call: Call, scope: Scope, notes: Notes) -> Iterator[Definition]:
+    """p(x | ...) is the density of x's law, and that of a whole sample is a product."""
+    name = stem(call.args[0]) if len(call.args) == 1 else None
+    if name is None or not isinstance(call.function, Sym) or call.function.letter == "q":
+        return
+    point = call.args[0]
+    family = entries_of(name, scope) if point == name and not scope.is_random(name) else None
+    member = Index(family, (_I,)) if family else point
+    law = law_of(substitute(member, {name: scope.variable_of(name)}), scope, Notes())
+    ends = scope.range_of(family) if family else (ONE, ONE)
+    if law is None or ends is None:
+        return
+    body: Expr = density_at(member, law)
+    if family:
+        body = Reduction("product", _I, body, *ends)
+    written = scope.names.conditioned
+    parameters = (s for part in law.parameters for s in free_symbols(part))
+    given = tuple(dict.fromkeys(s for s in parameters if s in written or scope.is_random(s)))
+    shown = {symbol: part for part in call.given for symbol in free_symbols(part)}
+    fact = scope.facts.latest(Distributed, family or scope.variable_of(name))
+    source, offset = (fact.source, fact.offset) if fact else (None, None)
+    head = call.but(given=tuple(shown.get(symbol, symbol) for symbol in given))
+    yield Definition(head, body, source=source, offset=offset)
+
+
+def _mean(name: Sym, scope: Scope, notes: Notes) -> Iterator[Definition]:
+    sample = name.but(accents=name.accents[:-1])
+    family = entries_of(sample, scope)
+    sized = scope.facts.latest(Sized, sample)
+    if family is None and scope.kinds.of(sample) is not COLUMN:
+        return
+    low, high = (family and scope.range_of(family)) or (ONE, sized and sized.sizes and sized.sizes[0])
+    if low == ONE and name not in scope.names.indices:
+        size = high if isinstance(high, Expr) else notes.unnamed_size()
+        yield Definition(name, Div(Reduction("sum", _I, Index(family or sample, (_I,)), ONE, size), size))
+
+
+def entries_of(name: Sym, scope: Scope) -> Sym | None:
+    """The family `x_i` that goes with a bare x."""
+    spellings = (name, name.but(font="" if name.font else "bold"))
+    candidates = (
+        spelling.but(label=label) for spelling in spellings for label in (_with_i(name), name.label)
+    )
+    return next((family for family in candidates if family in scope.names.letters), None)
+
+
+def _with_i(name: Sym) -> str:
+    return f"{name.label},i" if name.label else "i"
+
+
+def array_of(entry: Expr, scope: Scope) -> Index | None:
+    """`x_i`, `a_{ij}` or `x_1` as an entry of the vector or matrix that the page writes with that letter."""
+    name = stem(entry)
+    if name is None or scope.kinds.of(name) is not SCALAR or name.font == "bold":
+        return None
+    if isinstance(entry, Index):
+        base, indices = scope.names.letters.get(name), entry.indices
+        if base is None or name.label not in (base.label, _with_i(base), "ij"):
+            return None
+    elif name.label.isdigit() and len(name.label) <= 2 and "0" not in name.label:
+        base, indices = name.but(label=""), tuple(number(int(digit)) for digit in name.label)
+    else:
+        return None
+    for array in _spellings(base, capital=len(indices) == 2):
+        wanted = COLUMN if len(indices) == 1 else MATRIX
+        fitting = array in scope.names.bare and scope.kinds.of(array) is wanted and len(indices) <= 2
+        if fitting and (isinstance(entry, Index) or _has_numeric_size(array, scope)):
+            return Index(array, indices, span=entry.span)
+        member = array in scope.names.letters and scope.kinds.of(array) is COLUMN
+        if member and len(indices) == 2 and isinstance(entry, Index):
+            return Index(array, indices, span=entry.span)
+    return None
+
+
+def _spellings(base: Sym, capital: bool) -> Iterator[Sym]:
+    for letter in dict.fromkeys((base.letter, base.letter.capitalize() if capital else base.letter)):
+        yield base.but(letter=letter)
+        yield base.but(letter=letter, font="bold")
+
+
+def _has_numeric_size(array: Sym, scope: Scope) -> bool:
+    sized = scope.facts.latest(Sized, array)
+    return sized is not None and all(isinstance(size, Num) for size in sized.sizes)
