@@ -78,7 +78,7 @@ def _complement(atom: Expr, weight: Fraction, setting: Setting) -> Expr | None:
             return Neg(Mul((TWO, Pow(apply("sinh", Div(x, TWO)), TWO))))
         case Pow(Apply("tanh", (x,)), power) if power == TWO:
             return Pow(apply("sech", x), TWO)
-        case Apply("sqrt", (base,)) if (excess := beyond_one(base)):
+        case Apply("sqrt", (base,)) if excess := beyond_one(base):
             return Neg(Div(excess, Add((ONE, atom))))
         case Pow(base, power) if (excess := beyond_one(base)) and is_nonnegative(base, setting):
             return Neg(apply("expm1", apply("xlog1py", power, excess)))

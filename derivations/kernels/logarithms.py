@@ -24,6 +24,7 @@ from derivations.formula.tree import (
     Reduction,
     apply,
     minus,
+    number,
 )
 from derivations.kernels.cancellation import beyond_one
 from derivations.kernels.factors import (
@@ -39,6 +40,7 @@ from derivations.kernels.linear import constant
 from derivations.kernels.signs import is_integer, is_nonnegative, is_positive
 
 _GROWING = frozenset({"exp", "gamma", "factorial", "binomial", "det", "cosh"})
+_COSH_IS_EXP = number(50)  # from here on cosh grows as exp does, to 40 digits
 
 
 class Scaled(NamedTuple):
@@ -196,8 +198,9 @@ class Logarithms:
                 size = apply("log1mexp", Neg(apply("abs", x)))
                 return Scaled(self._sign(x), Add((apply("max", x, ZERO), size)))
             case "cosh":
-                rest = Div(apply("expm1", Neg(Mul((TWO, apply("abs", x))))), TWO)
-                return Scaled(Add((ONE, rest)), apply("abs", x))
+                near = apply("min", apply("abs", x), _COSH_IS_EXP)
+                excess = Mul((TWO, Pow(apply("sinh", Div(near, TWO)), TWO)))
+                return Scaled(Add((ONE, excess)), minus(apply("abs", x), near))
             case "erfc" if logged:
                 return Scaled(ONE, apply("log_erfc", x))
             case "factorial":

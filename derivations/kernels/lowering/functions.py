@@ -16,10 +16,10 @@ _NAMES = {
     **{name: f"special.{name}" for name in ("gamma", "digamma", "erf", "erfc", "erfinv", "zeta")},
     **{name: f"rt.{name}" for name in (
         "log1p", "log1mexp", "xlogy", "xlog1py", "finite", "root", "double_factorial", "binomial",
-        "log_binomial", "log_erfc", "lower_gamma", "polygamma",
+        "log_binomial", "log_erfc", "lower_gamma", "polygamma", "log_gamma",
     )},
     "arsinh": "np.arcsinh", "arcosh": "np.arccosh", "artanh": "np.arctanh",
-    "sigmoid": "special.expit", "log_gamma": "special.gammaln", "bessel_i": "special.iv",
+    "sigmoid": "special.expit", "bessel_i": "special.iv",
 }  # fmt: skip
 
 

@@ -75,7 +75,7 @@ def reduction(tree: Reduction, scope: Scope, place: Place) -> ArrayExpr:
         if limit:
             body = where(exact(comparison, run.scope.integers[variable], limit), body, neutral)
     if tree.fold in ("argmax", "argmin"):
-        best = exact(function, Packed(body, (run.axis,)), integer(-1))
+        best = exact("rt.best", Code(function), Packed(body, (run.axis,)))
         return Take(Packed(run.scope.value(variable), (run.axis,)), (best,))
     return fold(function, run.axis, body)
 

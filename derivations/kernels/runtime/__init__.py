@@ -9,9 +9,26 @@ from derivations.kernels.runtime.elementary import (
     sign_power,
     unless_zero,
 )
-from derivations.kernels.runtime.indexing import checked, checked_window, clipped, flattened, running, whole
+from derivations.kernels.runtime.indexing import (
+    best,
+    checked,
+    checked_window,
+    clipped,
+    flattened,
+    running,
+    whole,
+)
 from derivations.kernels.runtime.linear_algebra import joined, kron, least_squares, matrix_power
-from derivations.kernels.runtime.logs import log1p, sum_log, sum_log1p, sum_xlog1py, sum_xlogy, xlog1py, xlogy
+from derivations.kernels.runtime.logs import (
+    log1p,
+    log_gamma,
+    sum_log,
+    sum_log1p,
+    sum_xlog1py,
+    sum_xlogy,
+    xlog1py,
+    xlogy,
+)
 from derivations.kernels.runtime.special import (
     binomial,
     double_factorial,
@@ -22,8 +39,9 @@ from derivations.kernels.runtime.special import (
 )
 
 __all__ = [
-    "BLOCK", "Total", "binomial", "blocks", "checked", "checked_window", "clipped", "dot", "double_factorial",
-    "finite", "flattened", "joined", "kron", "least_squares", "log1mexp", "log1p", "log_binomial", "log_erfc",
-    "lower_gamma", "matrix_power", "polygamma", "polynomial", "root", "running", "sign_power", "sum_log",
-    "sum_log1p", "sum_xlog1py", "sum_xlogy", "unless_zero", "whole", "xlog1py", "xlogy",
+    "BLOCK", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
+    "double_factorial", "finite", "flattened", "joined", "kron", "least_squares", "log1mexp", "log1p",
+    "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power", "polygamma", "polynomial", "root",
+    "running", "sign_power", "sum_log", "sum_log1p", "sum_xlog1py", "sum_xlogy", "unless_zero", "whole",
+    "xlog1py", "xlogy",
 ]  # fmt: skip

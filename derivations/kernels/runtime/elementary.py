@@ -39,7 +39,7 @@ def root(x: Values, order: Values) -> Values:
 
 def sign_power(x: Values, exponent: Values) -> Values:
     """sign(x) to a power, where the size is dealt with elsewhere: so 0 counts as positive."""
-    if np.size(x) and np.minimum.reduce(x, None) >= 0:
+    if x >= 0 if isinstance(x, float) else np.minimum.reduce(x, None, initial=0) == 0:
         return np.ones(np.broadcast(x, exponent).shape)
     return np.where(x < 0, -1.0, 1.0) ** exponent
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from derivations.kernels.errors import ArgumentError
@@ -33,6 +35,13 @@ def checked_window(start: int, length: int, name: str, first: int, size: int) ->
 
 def clipped(position: Values, size: int) -> Values:
     return np.minimum(np.maximum(position, 0), size - 1)
+
+
+def best(choose: Callable[[Values, int], Values], values: Values) -> Values:
+    """The position of the greatest or the least, along the last axis."""
+    if not values.shape[-1]:
+        raise ArgumentError("an arg max or arg min has nothing to choose from")
+    return choose(values, -1)
 
 
 def running(ufunc: np.ufunc, terms: Values, backwards: bool) -> Values:

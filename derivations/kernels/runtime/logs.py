@@ -46,6 +46,15 @@ def xlog1py(weight: Values, x: Values) -> Values:
     return scipy_special().xlog1py(weight, x)
 
 
+def log_gamma(x: Values) -> Values:
+    """Counts take few values, so theirs are looked up."""
+    if _is_many(x) and x.flat[0].is_integer() and _lies_between(0, x, x.size // 4):
+        counts = x.astype(np.intp)
+        if (counts == x).all():
+            return scipy_special().gammaln(np.arange(counts.max() + 1)).take(counts)
+    return scipy_special().gammaln(x)
+
+
 def sum_log(x: Values) -> Values:
     """One logarithm serves a group's product. The error is that of moving each x by half a rounding."""
     if len(x) < _MANY or not _lies_between(1 / _TAME, x, _TAME):

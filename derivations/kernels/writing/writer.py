@@ -161,6 +161,7 @@ class Writer:
         body = self.array(node.body)
         positions = tuple(sorted(body.axes.index(axis) for axis in node.over))
         option = "" if positions == (0,) else f", {positions[0] if len(positions) == 1 else positions}"
+        option += {"np.maximum": ", initial=-np.inf", "np.minimum": ", initial=np.inf"}.get(node.ufunc, "")
         axes = tuple(axis for axis in body.axes if axis not in node.over)
         return Array(self.listing.assign(f"{node.ufunc}.reduce({body.code}{option})"), axes)
 
