@@ -9,7 +9,7 @@ from functools import cached_property
 from derivations.formula.latex import to_latex
 from derivations.formula.precedence import Level, level, reaches_right
 from derivations.formula.slips import RULES, Site, Stock
-from derivations.formula.tree import Add, Call, Expr, Index, Integral, Mul, Neg, Num, Reduction, Sym
+from derivations.formula.tree import Add, Apply, Call, Expr, Index, Integral, Mul, Neg, Num, Reduction, Sym
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,12 @@ class Edit:
     def replacement(self) -> str:
         site, new = self._splice
         text = to_latex(new)
+        if (
+            isinstance(site.holder, Mul | Apply)
+            and text[0].isalpha()
+            and not to_latex(site.node)[0].isalpha()
+        ):
+            return f" {text}"  # or it would run into a command before it
         return f"+ {text}" if _is_subtracted(site) and not text.startswith("-") else text
 
     @cached_property
@@ -58,7 +64,7 @@ class Edit:
     @cached_property
     def _splice(self) -> tuple[Site, Expr]:
         site, new = self.site, self.correction
-        while site.parent is not None and not (site.node.span and _fits(site, new)):
+        while site.parent is not None and not _fits(site, new):
             site, new = site.parent, _raised(site, new)
         return site, new
 
@@ -129,12 +135,15 @@ def _is_subtracted(site: Site) -> bool:
 def _fits(site: Site, new: Expr) -> bool:
     """Whether `new` can stand where the node does, however that was typed."""
     old, holder = site.node, site.holder
+    # In `\cos^2 x` and in a second derivative, a node's text holds its parent's too.
+    if old.span is None or (holder and holder.span == old.span):
+        return False
     if not old.children:
         before, after = to_latex(old), to_latex(new)
         return len(before) == len(after) == 1 and before.isdigit() == after.isdigit()
     if isinstance(holder, Add):
         return level(new) >= (Level.NEGATION if _is_subtracted(site) or not site.position else Level.PRODUCT)
-    if isinstance(holder, Mul):
-        # Its neighbours might run into a digit or a bare function.
+    if isinstance(holder, Mul | Apply):
+        # A neighbour might run into a digit, or a function without brackets reach too far.
         return type(new) is type(old) and not reaches_right(new) and level(new) >= level(old)
     return level(new) >= level(old) and bool(new.children) and not isinstance(holder, Index)

@@ -44,6 +44,8 @@ _CONFUSED = (
 def _is_value(site: Site) -> bool:
     """Whether arithmetic makes sense here, as it does not on an index, a bound variable or a relation."""
     holder = site.holder
+    if site.parent and _is_role(site.parent, "variable"):
+        return False
     if isinstance(site.node, t.Relation | t.Logic | t.UpTo | t.Outcome | t.Support | t.SetOf):
         return False
     return not isinstance(holder, t.Index) and not _is_role(site, "variable", "function", "low", "high")

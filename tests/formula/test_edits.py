@@ -1,8 +1,13 @@
+from itertools import chain
+
 import pytest
 
 from derivations.formula import tree as t
 from derivations.formula.edits import small_edits
+from derivations.formula.latex import to_latex
+from derivations.formula.symbols import rewrite
 from derivations.formula.tree import ONE, TWO, Sym, apply, minus, product, total
+from derivations.reading.formulas import read_expression
 
 x, y, n, N = map(Sym, "xynN")
 A, B = Sym("A", "bold"), Sym("B", "bold")
@@ -30,3 +35,30 @@ def test_a_slip_is_one_edit_away(wrong, right, kind, description):
 def test_only_the_symbols_offered_are_brought_in():
     assert product(y, x) in [edit.tree for edit in small_edits(x, [y])]
     assert product(y, x) not in [edit.tree for edit in small_edits(x)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"\frac1N \sum_{n=1}^N (x_n - \mu)^2",
+        r"\sqrt{2\pi\sigma^2} - a/b + \cos^2(x + y)",
+        r"\mathbf A^T \mathbf B - e^{-x}",
+    ],
+)
+def test_a_replacement_gives_the_edited_tree(source):
+    for edit in small_edits(read_expression(source)):
+        start, end = edit.old.span
+        mended = read_expression(source[:start] + edit.replacement + source[end:])
+        assert unbracketed(mended) == unbracketed(edit.tree), edit.description
+
+
+def unbracketed(tree):
+    """The tree, regardless of how its sums and products are grouped."""
+
+    def flattened(node):
+        if not isinstance(node, t.Add | t.Mul):
+            return node
+        nested = (part.children if type(part) is type(node) else (part,) for part in node.children)
+        return type(node)(tuple(chain.from_iterable(nested)))
+
+    return rewrite(read_expression(to_latex(rewrite(tree, flattened))), flattened)

@@ -1,10 +1,13 @@
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from derivations.formula import tree as t
 from derivations.formula.latex import to_latex
 from derivations.formula.tree import ONE, TWO, Sym, apply, minus, product, total
+from derivations.reading.formulas import read_expression
 
 x, y, n, N, mu = map(Sym, ("x", "y", "n", "N", "mu"))
 x_n = t.Index(x, (n,))
@@ -38,3 +41,27 @@ def test_a_tree_is_written_as_in_a_textbook(tree, text):
 
 def test_every_kind_of_node_has_a_printer():
     assert set(t.Expr.__subclasses__()) <= set(to_latex.registry)
+
+
+def _compound(parts):
+    several = st.lists(parts, min_size=2, max_size=3).map(tuple)
+    functions = st.sampled_from(["log", "exp", "sqrt", "sin", "abs", "factorial", "floor"])
+    return st.one_of(
+        st.builds(t.Add, several),
+        st.builds(t.Mul, several),
+        st.builds(t.Neg, parts),
+        st.builds(t.Div, parts, parts),
+        st.builds(t.Pow, parts, parts),
+        st.builds(apply, functions, parts),
+        st.builds(t.Expectation, parts),
+        parts.map(lambda factor: product(factor, SUM)),
+        parts.map(lambda factor: product(SUM, factor)),
+        parts.map(lambda body: t.Derivative(body, x)),
+        parts.map(lambda body: t.Integral(y, body, t.ZERO, ONE)),
+    )
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.recursive(st.sampled_from([x, y, mu, TWO, Sym("x", accents=("bar",))]), _compound, max_leaves=6))
+def test_the_parser_reads_back_what_is_written(tree):
+    assert read_expression(to_latex(tree)) == tree
