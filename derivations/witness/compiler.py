@@ -1,0 +1,168 @@
+"""Turns a core tree into a closure, once. `nodes` supplies the translation of each kind of node.
+
+A closure knows nothing of the setting, so it is kept on its node and serves every problem that
+shares the subtree, as the candidate repairs of a step do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntFlag
+from operator import is_
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from flint import ctx
+
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import (
+    Apply,
+    Call,
+    Cases,
+    Const,
+    Covariance,
+    Density,
+    Expectation,
+    Expr,
+    Integral,
+    Limit,
+    Reduction,
+    Support,
+)  # fmt: skip
+from derivations.witness.scope import Member, Name, Scope, name_of
+from derivations.witness.values import Function, UndefinedError, UnsettledError, Value, integer
+
+Run: TypeAlias = Callable[[Scope], Value]
+_Translation = TypeVar("_Translation", bound=Callable[[Any], Callable[[Any], Value]])
+
+_TRANSLATIONS: dict[type[Expr], Callable[[Any], Run]] = {}
+
+
+class Trait(IntFlag):
+    KINKED = 1
+    """It has corners or jumps."""
+    APPROXIMATE = 2
+    """It may need quadrature or extrapolation."""
+    AVERAGED = 4
+    """It holds an expectation, and so depends on symbols that it does not mention."""
+    DENSITY = 8
+    UNKNOWN_FUNCTION = 16
+
+
+class Profile(NamedTuple):
+    cost: int
+    """The units of work in one run, with each loop's body counted once."""
+    traits: int
+
+    def has(self, trait: Trait) -> bool:
+        return bool(self.traits & trait.value)
+
+
+_KINKS = frozenset({"abs", "sign", "floor", "ceil", "min", "max", "mod", "indicator"})
+_TRAITS: dict[type[Expr], int] = {
+    Cases: Trait.KINKED.value,
+    Integral: Trait.APPROXIMATE.value,
+    Limit: Trait.APPROXIMATE.value,
+    Expectation: Trait.AVERAGED.value,
+    Covariance: Trait.AVERAGED.value,
+    Density: Trait.DENSITY.value,
+    Support: Trait.DENSITY.value,
+    Call: Trait.UNKNOWN_FUNCTION.value,
+}
+
+
+def translates(*kinds: type[Expr]) -> Callable[[_Translation], _Translation]:
+    def register(translation: _Translation) -> _Translation:
+        _TRANSLATIONS.update(dict.fromkeys(kinds, translation))
+        return translation
+
+    return register
+
+
+def compiled(tree: Expr) -> Run:
+    run: Run | None = tree.__dict__.get("_run")
+    if run is None:
+        if type(tree) not in _TRANSLATIONS:
+            raise UnsettledError(f"a {type(tree).__name__} node has no numeric value")
+        run = tree.__dict__["_run"] = _TRANSLATIONS[type(tree)](tree)
+    return run
+
+
+def profile(tree: Expr) -> Profile:
+    known: Profile | None = tree.__dict__.get("_profile")
+    if known is None:
+        cost, traits = 1, _own_traits(tree)
+        for child in tree.children:
+            part = profile(child)
+            cost += part.cost
+            traits |= part.traits
+        known = tree.__dict__["_profile"] = Profile(cost, traits)
+    return known
+
+
+def _own_traits(tree: Expr) -> int:
+    if type(tree) is Apply:
+        return Trait.KINKED.value if tree.function in _KINKS else 0
+    if type(tree) is Reduction:
+        if (tree.high is None and tree.region is None) or type(tree.high) is Const:
+            return Trait.APPROXIMATE.value
+        return Trait.KINKED.value if tree.fold in ("max", "min", "argmax", "argmin") else 0
+    return _TRAITS.get(type(tree), 0)
+
+
+def evaluate(tree: Expr, scope: Scope) -> Value:
+    scope.budget.spend(profile(tree).cost)
+    return compiled(tree)(scope)
+
+
+def counting(tree: Expr) -> Callable[[Scope], int]:
+    """The closure of a tree whose value has to be an integer."""
+    run = compiled(tree)
+
+    def count(scope: Scope) -> int:
+        value = run(scope)
+        try:
+            return value if type(value) is int else integer(value)
+        except UndefinedError as error:
+            raise error.blaming(tree) from None
+
+    return count
+
+
+def function_of(member: Member, tree: Expr, scope: Scope) -> Function:
+    """The tree as a function of one symbol, or of one member of a family."""
+    run, cost = compiled(tree), profile(tree).cost + 3
+
+    def function(value: Value) -> Value:
+        scope.budget.spend(cost)
+        return scope.run_with(member, value, run)
+
+    return function
+
+
+def free_names(tree: Expr) -> list[Name]:
+    known: list[Name] | None = tree.__dict__.get("_names")
+    if known is None:
+        known = tree.__dict__["_names"] = [name_of(symbol) for symbol in free_symbols(tree)]
+    return known
+
+
+def recall(scope: Scope, key: object, names: list[Name], run: Run) -> Value:
+    """The last result of `run`, if the values of `names` have not changed since."""
+    key = (key, ctx.prec, scope.bits)
+    last = scope.memo.get(key)
+    if last is not None and all(map(is_, last[0], map(scope.get, names))):
+        return last[1]
+    value = run(scope)
+    scope.memo[key] = (list(map(scope.get, names)), value)
+    return value
+
+
+def remembered(tree: Expr, run: Run) -> Run:
+    """Run a costly node again only when one of its symbols has changed, as a mean inside a sum has not."""
+    traits = profile(tree)
+    if traits.has(Trait.AVERAGED):
+        return run
+    names = free_names(tree)
+    if traits.has(Trait.KINKED):
+        return lambda scope: recall(scope, run, names, run) if scope.branches is None else run(scope)
+    return lambda scope: recall(scope, run, names, run)

@@ -1,0 +1,231 @@
+"""Double-exponential quadrature that first finds the integrand's kinks and its peak.
+
+Every range is mapped onto the real line so that a power law at either end decays exponentially.
+The trapezoid rule then runs through a sinh that is centred on the peak and scaled to its width.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import count, pairwise
+from typing import TypeAlias
+
+from flint import arb, ctx
+
+from derivations.witness.scope import Scope
+from derivations.witness.values import (
+    Function,
+    UndefinedError,
+    UnsettledError,
+    Value,
+    add,
+    ball,
+    blur,
+    entries,
+    is_infinite,
+    magnitude,
+    matrix,
+    precision,
+    radius,
+    sign,
+    subtract,
+    total,
+    two_to,
+)  # fmt: skip
+
+Chart: TypeAlias = Callable[[Value], tuple[Value, Value]]
+"""From the real line to a point of the range, and the derivative there."""
+
+_OFFSET = 0.0309
+"""Keeps the probes off round numbers, where removable singularities like to sit."""
+_PROBES = [_OFFSET + u for u in (-24, -12, -6, -3, -2, -1, 0, 1, 2, 3, 6, 12, 24)]
+_SCAN = [_OFFSET + u for u in (-30, -15, -8, -6, *(n / 2 for n in range(-9, 10)), 6, 8, 15, 30)]
+_FARTHEST = 4000
+_MOST_KINKS = 24
+_MOST_HALVINGS = 7
+
+
+def _unconverged() -> UnsettledError:
+    return UnsettledError("an integral did not converge numerically")
+
+
+def integrate(function: Function, low: Value, high: Value, scope: Scope, *, kinked: bool) -> Value:
+    if is_infinite(low) and low == high:
+        return 0
+    direction = sign(high - low)
+    if direction <= 0:
+        return direction and -integrate(function, high, low, scope, kinked=kinked)
+    scope.approximations += 1
+    low, high = ball(low), ball(high)
+    ends = [low, *(_kinks(function, _chart(low, high), scope) if kinked else ()), high]
+    return total(_smooth_integral(function, *piece, scope) for piece in pairwise(ends))
+
+
+def integrate_box(
+    function: Function, layout: tuple[int, int], low: Value, high: Value, scope: Scope, *, kinked: bool
+) -> Value:
+    """Each entry of a vector runs from `low` to `high`."""
+    if layout[0] * layout[1] > 2 or kinked:
+        raise UnsettledError("an integral has too many dimensions")
+
+    def inner(first: Value) -> Value:
+        return integrate(
+            lambda second: function(matrix(*layout, [first, second])), low, high, scope, kinked=False
+        )
+
+    return integrate(inner, low, high, scope, kinked=False)
+
+
+def _chart(low: Value, high: Value) -> Chart:
+    start, end = low.mid(), high.mid()
+
+    def whole_line(u: Value) -> tuple[Value, Value]:
+        sinh, cosh = u.sinh_cosh()
+        return sinh, cosh
+
+    def above(u: Value) -> tuple[Value, Value]:
+        distance = u.exp()
+        return start + distance, distance
+
+    def below(u: Value) -> tuple[Value, Value]:
+        distance = (-u).exp()
+        return end - distance, distance
+
+    def between(u: Value) -> tuple[Value, Value]:
+        odds = u.exp()
+        distance = (end - start) * odds / (1 + odds)
+        return start + distance, distance / (1 + odds)
+
+    if is_infinite(low):
+        return whole_line if is_infinite(high) else below
+    return above if is_infinite(high) else between
+
+
+def _kinks(function: Function, chart: Chart, scope: Scope) -> list[Value]:
+    """The points at which some comparison inside the function changes its outcome."""
+
+    def branches(x: Value) -> list[int]:
+        taken: list[int] = []
+        with scope.watching(taken):
+            try:
+                function(x)
+            except UndefinedError:
+                taken.append(-2)
+        return taken
+
+    points = [chart(arb(u))[0].mid() for u in _SCAN]
+    found: list[Value] = []
+    for (left, before), (right, after) in pairwise((x, branches(x)) for x in points):
+        while before != after:
+            kink, left = _bisect(lambda x, ways=before: branches(x) == ways, left, right, scope.bits + 16)  # type: ignore[misc]
+            before = branches(left)
+            found.append(kink)
+            if len(found) > _MOST_KINKS:
+                raise _unconverged()
+    return found
+
+
+def _bisect(is_before: Function, left: Value, right: Value, bits: int) -> tuple[Value, Value]:
+    """Where `is_before` stops holding, and a point just past it."""
+    width = two_to(-bits)
+    if left < 0 < right and is_before(-width) and not is_before(width):
+        return arb(0), width
+    while right - left > width:
+        centre = ((left + right) / 2).mid()
+        left, right = (centre, right) if is_before(centre) else (left, centre)
+    return left, (right + width).mid()
+
+
+def _smooth_integral(function: Function, low: Value, high: Value, scope: Scope) -> Value:
+    chart = _chart(low, high)
+
+    def mapped(u: Value) -> Value:
+        scope.budget.spend(8)
+        is_near_an_end = abs(u) > 60 and not is_infinite(high if u > 0 else low)
+        if not is_near_an_end:
+            x, slope = chart(u)
+            return function(x) * slope
+        with precision(ctx.prec + int(1.5 * abs(float(u)))):
+            x, slope = chart(u)
+            return function(x) * slope
+
+    heights = [_height(mapped(arb(u))) for u in _PROBES]
+    if max(heights) == -math.inf:
+        return mapped(arb(_OFFSET))
+    for outer, inner in ((0, 1), (-1, -2)):
+        if heights[outer] > heights[inner] - 0.01 and _diverges(mapped, _PROBES[outer]):
+            raise UndefinedError
+    centre, width = _peak(lambda u: _height(mapped(arb(u))), heights)
+    significant = [
+        u for u, height in zip(_PROBES, heights, strict=True) if height > max(heights) - scope.bits
+    ]
+    result = _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits)
+    return blur(result, (magnitude(result) + 1) * (low.rad() + high.rad()) * 2**20)
+
+
+def _height(value: Value) -> float:
+    size = magnitude(value)
+    return max(float(size.log()), -1e300) if size > 0 else -math.inf
+
+
+def _diverges(mapped: Function, edge: float) -> bool:
+    """Whether the integrand certainly keeps its sign and does not decay, far beyond the probes."""
+    tail = [entries(mapped(arb(edge * (1 + n / 7))))[0] for n in range(8)]
+    return all(far / near > 0.999 for near, far in pairwise(tail))
+
+
+def _peak(height: Callable[[float], float], heights: list[float]) -> tuple[float, float]:
+    """The highest point, and about how far from it the integrand has fallen by a factor of e."""
+    best = min(max(heights.index(max(heights)), 1), len(heights) - 2)
+    (left, centre, right), (at_left, top, at_right) = (
+        _PROBES[best - 1 : best + 2],
+        heights[best - 1 : best + 2],
+    )
+    for _ in range(60):
+        if top - min(at_left, at_right) < 4:
+            break
+        trial = (left + centre) / 2 if top - at_left > top - at_right else (centre + right) / 2
+        level = height(trial)
+        if level > top and trial < centre:
+            right, at_right, centre, top = centre, top, trial, level
+        elif level > top:
+            left, at_left, centre, top = centre, top, trial, level
+        elif trial < centre:
+            left, at_left = trial, level
+        else:
+            right, at_right = trial, level
+    bend = ((top - at_left) / (centre - left) + (top - at_right) / (right - centre)) / (right - left)
+    return centre, min(1.0, bend**-0.5) if 0 < bend < math.inf else 1.0
+
+
+def _trapezoid(mapped: Function, centre: float, scale: float, bulk: tuple[float, float], bits: int) -> Value:
+    def term(t: float) -> Value:
+        sinh, cosh = arb(t).sinh_cosh()
+        return mapped(centre + scale * sinh) * (scale * cosh)
+
+    def outwards(direction: int, edge: float) -> Iterator[Value]:
+        nonlocal mass
+        for n in count(1):
+            reach = scale * math.sinh(n * step)
+            if reach > _FARTHEST:
+                raise _unconverged()
+            value = term(direction * n * step)
+            mass += magnitude(value)
+            yield value
+            if reach > direction * (edge - centre) and magnitude(value) <= mass * negligible:
+                return
+
+    step, negligible, first = 0.25, two_to(-bits - 8), term(0)
+    mass = magnitude(first)
+    left, right = list(outwards(-1, bulk[0])), list(outwards(1, bulk[1]))
+    start, intervals, mass = -len(left) * step, len(left) + len(right), mass * step
+    estimate = total([first, *left, *right]) * arb(step)
+    for _ in range(_MOST_HALVINGS):
+        midpoints = total(term(start + (n + 0.5) * step) for n in range(intervals)) * arb(step)
+        change = magnitude(subtract(midpoints, estimate).mid()) / mass
+        estimate, step, intervals = add(estimate, midpoints) / 2, step / 2, 2 * intervals
+        # Each halving about doubles the digits. We count on half as many again.
+        if change < two_to(-2 * bits // 3) or change * mass < radius(estimate):
+            return blur(estimate, (mass * two_to(-bits)).abs_upper())
+    raise _unconverged()

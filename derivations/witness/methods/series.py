@@ -1,0 +1,99 @@
+"""Infinite series: summed outright where the terms die fast, and else by Levin's transformation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+
+from flint import arb, ctx
+
+from derivations.witness.scope import Scope
+from derivations.witness.values import (
+    UndefinedError,
+    UnsettledError,
+    Value,
+    add,
+    ball,
+    blur,
+    entries,
+    magnitude,
+    matrix,
+    precision,
+    shape,
+    two_to,
+)  # fmt: skip
+
+_FIRST_LOOK = 48
+_MOST_TERMS = 3000
+_QUIET_TERMS = 4
+_DIRECT_BITS = 112
+
+
+def sum_series(term: Callable[[int], Value], scope: Scope, *, kinked: bool) -> Value:
+    """The sum of `term(n)` for n from 0."""
+    terms: list[Value] = []
+    partial: Value = 0
+    mass, quiet, next_look = arb(0), 0, _FIRST_LOOK
+    negligible = two_to(-max(_DIRECT_BITS, scope.bits) - 16)
+    scope.approximations += 1
+    with precision(ctx.prec + 64):
+        for n in range(_MOST_TERMS):
+            scope.budget.spend(4)
+            terms.append(term(n))
+            partial, size = add(partial, terms[-1]), magnitude(terms[-1])
+            mass += size
+            quiet = quiet + 1 if size <= mass * negligible else 0
+            # Exact zeros may be a gap rather than the end.
+            if quiet >= _QUIET_TERMS and (n >= _FIRST_LOOK or not (kinked or size == 0)):
+                return blur(partial, (mass * negligible * 2**12).abs_upper())
+            if n == next_look:
+                next_look *= 4
+                if n == _FIRST_LOOK and _diverges(term):
+                    raise UndefinedError
+                if not _dies_fast(terms) and (found := _accelerated(terms, scope)) is not None:
+                    return found
+    raise UnsettledError("a series did not converge numerically")
+
+
+def _dies_fast(terms: list[Value]) -> bool:
+    return bool(magnitude(terms[-1]) < magnitude(terms[-3]) / 4)
+
+
+def _diverges(term: Callable[[int], Value]) -> bool:
+    """Whether far terms do not shrink, or keep their sign and shrink no faster than 1/n."""
+    try:
+        far = [[ball(entries(term(n + k))[0]) for k in range(2)] for n in (600, 1200, 2400)]
+    except UnsettledError:
+        return False
+    same_sign = all(a * b > 0 for a, b in far)
+    return all(abs(b[0] / a[0]) > (0.4995 if same_sign else 0.999) for a, b in pairwise(far))
+
+
+def _accelerated(terms: list[Value], scope: Scope) -> Value | None:
+    columns = zip(*(entries(term) for term in terms if magnitude(term) > 0), strict=False)
+    sums = [levin_sum(list(column), scope) for column in columns]
+    return None if not sums or any(found is None for found in sums) else matrix(*shape(terms[-1]), sums)
+
+
+def levin_sum(terms: list[Value], scope: Scope) -> Value | None:
+    """The sum of a series whose terms vary regularly, from its first few dozen, if two orders agree."""
+    order = min(len(terms) - 4, 40)
+    if order < 16 or not all(abs(term) > 0 for term in terms[-order - 1 :]):
+        return None
+    scope.budget.spend(8 * order + len(terms))
+    partial = list(accumulate(terms))
+    best, rough = _levin(terms, partial, order), _levin(terms, partial, order - 6)
+    error = (best - rough).abs_upper()
+    if not error < (abs(best) + magnitude(terms[0])) * two_to(-scope.bits):
+        return None
+    return blur(best, 4 * error)
+
+
+def _levin(terms: list[Value], partial: list[Value], order: int) -> Value:
+    numerator = denominator = arb(0)
+    for j, n in enumerate(range(len(terms) - order - 1, len(terms))):
+        weight = (-1) ** j * math.comb(order, j) * (n + 1) ** (order - 2) / ball(terms[n])
+        numerator += weight * partial[n]
+        denominator += weight
+    return numerator / denominator

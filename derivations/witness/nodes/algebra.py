@@ -1,0 +1,320 @@
+"""Numbers, symbols, arithmetic, matrices, conditions and unknown functions."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+
+from flint import arb, arb_mat
+
+from derivations.formula.symbols import stem
+from derivations.formula.tree import (
+    ONE,
+    Add,
+    Apply,
+    Call,
+    Cases,
+    Const,
+    Div,
+    Expr,
+    Filled,
+    Identity,
+    Index,
+    Logic,
+    Matrix,
+    Mul,
+    Neg,
+    Num,
+    Pow,
+    Relation,
+    Sym,
+)  # fmt: skip
+from derivations.witness.compiler import Run, Trait, compiled, counting, profile, translates
+from derivations.witness.nodes import functions
+from derivations.witness.scope import Family, Indices, Member, Scope, name_of
+from derivations.witness.values import (
+    UndefinedError,
+    UnsettledError,
+    Value,
+    add,
+    blocks,
+    divide,
+    entries,
+    entrywise,
+    exact,
+    identity,
+    is_infinite,
+    is_zero,
+    matrix,
+    multiply,
+    shape,
+    sign,
+    subtract,
+)  # fmt: skip
+
+_CONSTANTS: dict[str, Callable[[], Value]] = {"pi": arb.pi, "e": arb.const_e, "infinity": arb.pos_inf}
+
+ALLOWED_SIGNS = {"=": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
+"""The signs of left minus right with which each comparison holds."""
+
+
+@translates(Num)
+def _number(tree: Num) -> Run:
+    value = tree.value
+    if value.denominator == 1:
+        whole = value.numerator
+        return lambda _: whole
+    return lambda _: exact(value)
+
+
+@translates(Const)
+def _constant(tree: Const) -> Run:
+    if tree.name not in _CONSTANTS:
+        raise UnsettledError(f"{tree.name} has no numeric value")
+    make = _CONSTANTS[tree.name]
+    return lambda _: make()
+
+
+@translates(Sym)
+def _symbol(tree: Sym) -> Run:
+    return operator.itemgetter(name_of(tree))
+
+
+@translates(Index)
+def _index(tree: Index) -> Run:
+    base, counts = compiled(tree.base), [counting(index) for index in tree.indices]
+
+    def run(scope: Scope) -> Value:
+        value, indices = base(scope), tuple([count(scope) for count in counts])
+        if type(value) is Family:
+            if len(indices) == value.arity:
+                return value[indices]
+            if len(indices) < value.arity:
+                raise UnsettledError("a family lacks an index")
+            value, indices = value[indices[: value.arity]], indices[value.arity :]
+        return pick(tree, scope, indices, value)
+
+    return run
+
+
+def positions(tree: Index, scope: Scope, indices: Indices, value: Value) -> range:
+    """The entries of `value`, counted row by row from 0, that `indices` pick."""
+    rows, columns = shape(value)
+    first, is_row = 1, rows == 1
+    if isinstance(tree.base, Sym):
+        variable = scope.variable(name_of(tree.base))
+        first, is_row = variable.first, variable.shape.rows == ONE
+    row, column, width = indices[0] - first, 0, columns
+    if len(indices) == 2:
+        column, width = indices[1] - first, 1
+    elif is_row:
+        row, column, width = 0, row, 1
+    if len(indices) > 2 or not (0 <= row < rows and 0 <= column < columns):
+        raise UndefinedError(Add(tree.indices), pole=True)
+    return range(row * columns + column, row * columns + column + width)
+
+
+def pick(tree: Index, scope: Scope, indices: Indices, value: Value) -> Value:
+    """An entry, or a row as a column."""
+    picked = positions(tree, scope, indices, value)
+    if type(value) is not arb_mat:
+        return value
+    return matrix(len(picked), 1, [value[divmod(position, value.ncols())] for position in picked])
+
+
+@translates(Add)
+def _add(tree: Add) -> Run:
+    first, *rest = map(compiled, tree.terms)
+
+    def run(scope: Scope) -> Value:
+        result = first(scope)
+        for term in rest:
+            value = term(scope)
+            result = result + value if type(result) is arb is type(value) else add(result, value)
+        return result
+
+    return run
+
+
+@translates(Neg)
+def _negate(tree: Neg) -> Run:
+    operand = compiled(tree.operand)
+    return lambda scope: -operand(scope)
+
+
+@translates(Mul)
+def _multiply(tree: Mul) -> Run:
+    first, *rest = map(compiled, tree.factors)
+
+    def run(scope: Scope) -> Value:
+        result = first(scope)
+        for factor in rest:
+            try:
+                value = factor(scope)
+            except UndefinedError:
+                if is_zero(result) and _zero_absorbs(tree, rest.index(factor) + 1):
+                    return result
+                raise
+            if type(value) is arb_mat is type(result):
+                scope.budget.spend(1 + result.nrows() * value.nrows() * value.ncols() // 16)
+            result = result * value if type(result) is arb is type(value) else multiply(result, value)
+        return result
+
+    return run
+
+
+def _zero_absorbs(tree: Mul, position: int) -> bool:
+    """By convention 0 ln 0 is 0, and so is anything times an indicator that is off."""
+    undefined = tree.factors[position]
+    is_log = isinstance(undefined, Apply) and undefined.function == "log"
+    return is_log or any(profile(factor).has(Trait.KINKED) for factor in tree.factors[:position])
+
+
+@translates(Div)
+def _divide(tree: Div) -> Run:
+    return _binary(divide, tree.numerator, tree.denominator, tree.denominator)
+
+
+@translates(Pow)
+def _power(tree: Pow) -> Run:
+    return _binary(functions.power, tree.base, tree.exponent, tree)
+
+
+def _binary(operation: Callable[[Value, Value], Value], left: Expr, right: Expr, culprit: Expr) -> Run:
+    first, second = compiled(left), compiled(right)
+
+    def run(scope: Scope) -> Value:
+        try:
+            return operation(first(scope), second(scope))
+        except UndefinedError as error:
+            raise error.blaming(culprit) from None
+
+    return run
+
+
+@translates(Apply)
+def _apply(tree: Apply) -> Run:
+    operation = _operation(tree.function, [compiled(argument) for argument in tree.args])
+    cost = functions.COSTS.get(tree.function, 0)
+
+    def run(scope: Scope) -> Value:
+        if cost:
+            scope.budget.spend(cost)
+        try:
+            return operation(scope)
+        except UndefinedError as error:
+            raise error.blaming(tree) from None
+
+    return run
+
+
+def _operation(name: str, arguments: list[Run]) -> Run:
+    first = arguments[0]
+    if smooth := functions.ENTRYWISE.get(name):
+        return lambda scope: entrywise(smooth, first(scope))
+    if plain := functions.PLAIN.get(name):
+        if len(arguments) == 1:
+            return lambda scope: plain(first(scope))
+        return lambda scope: plain(*[argument(scope) for argument in arguments])
+    if stepped := functions.KINKED_ENTRYWISE.get(name):
+        return lambda scope: entrywise(partial(stepped, scope), first(scope))
+    if kinked := functions.KINKED.get(name):
+        return lambda scope: kinked(scope, *[argument(scope) for argument in arguments])
+    raise UnsettledError(f"{name} has no numeric value")
+
+
+@translates(Call)
+def _call(tree: Call) -> Run:
+    symbol = stem(tree.function)
+    if symbol is None:
+        raise UnsettledError("a function has no name")
+    name, arguments = name_of(symbol), [compiled(argument) for argument in tree.args]
+    counts = [counting(index) for index in tree.function.indices] if isinstance(tree.function, Index) else []
+
+    def run(scope: Scope) -> Value:
+        member = Member(name, tuple(count(scope) for count in counts))
+        return scope.unknown_function(member, [x for argument in arguments for x in entries(argument(scope))])
+
+    return run
+
+
+@translates(Matrix)
+def _matrix(tree: Matrix) -> Run:
+    grid = [[compiled(block) for block in row] for row in tree.rows]
+    return lambda scope: blocks([[block(scope) for block in row] for row in grid])
+
+
+@translates(Identity)
+def _identity(tree: Identity) -> Run:
+    count = counting(tree.size)
+
+    def run(scope: Scope) -> Value:
+        size = count(scope)
+        scope.budget.spend(size * size // 2)
+        return identity(size)
+
+    return run
+
+
+@translates(Filled)
+def _filled(tree: Filled) -> Run:
+    value, height, width = compiled(tree.value), counting(tree.rows), counting(tree.columns)
+
+    def run(scope: Scope) -> Value:
+        rows, columns = height(scope), width(scope)
+        scope.budget.spend(abs(rows * columns) // 2)
+        return matrix(rows, columns, [value(scope)] * (rows * columns))
+
+    return run
+
+
+@translates(Cases)
+def _cases(tree: Cases) -> Run:
+    cases = list(zip(map(compiled, tree.conditions), map(compiled, tree.values), strict=True))
+    otherwise = tree.otherwise and compiled(tree.otherwise)
+
+    def run(scope: Scope) -> Value:
+        for condition, value in cases:
+            if condition(scope):
+                return value(scope)
+        if otherwise is None:
+            raise UndefinedError(Add(tree.conditions), pole=True)
+        return otherwise(scope)
+
+    return run
+
+
+def gaps(left: Value, right: Value) -> list[Value]:
+    """Left minus right, entry by entry. Equal infinities have no gap."""
+    if is_infinite(left) and left == right:
+        return [0]
+    return entries(subtract(left, right))
+
+
+@translates(Relation)
+def _relation(tree: Relation) -> Run:
+    if tree.comparison not in ALLOWED_SIGNS:
+        raise UnsettledError(f"a condition with {tree.comparison} has no truth value")
+    left, right, allowed = compiled(tree.left), compiled(tree.right), ALLOWED_SIGNS[tree.comparison]
+    combine = any if tree.comparison == "!=" else all
+
+    def run(scope: Scope) -> Value:
+        ways = [scope.branch(sign(gap)) for gap in gaps(left(scope), right(scope))]
+        return int(combine(way in allowed for way in ways))
+
+    return run
+
+
+@translates(Logic)
+def _logic(tree: Logic) -> Run:
+    operands = [compiled(operand) for operand in tree.operands]
+    first, last = operands[0], operands[-1]
+    runs: dict[str, Run] = {
+        "and": lambda scope: int(all(operand(scope) for operand in operands)),
+        "or": lambda scope: int(any(operand(scope) for operand in operands)),
+        "not": lambda scope: int(not first(scope)),
+        "implies": lambda scope: int(not first(scope) or last(scope)),
+        "iff": lambda scope: int(first(scope) == last(scope)),
+    }
+    return runs[tree.connective]

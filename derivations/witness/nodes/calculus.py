@@ -1,0 +1,206 @@
+"""Derivatives, integrals and limits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from derivations.formula.symbols import bound_symbol, stem
+from derivations.formula.tree import (
+    ONE,
+    Apply,
+    At,
+    Cases,
+    Derivative,
+    Div,
+    Expr,
+    Index,
+    Integral,
+    Limit,
+    Mul,
+    Neg,
+    Pow,
+    Reduction,
+    Sym,
+)  # fmt: skip
+from derivations.witness.compiler import (
+    Run,
+    Trait,
+    compiled,
+    counting,
+    free_names,
+    function_of,
+    profile,
+    remembered,
+    translates,
+)  # fmt: skip
+from derivations.witness.methods.differences import slopes
+from derivations.witness.methods.gaussian import gaussian_integral
+from derivations.witness.methods.limits import limit, limit_of_sequence
+from derivations.witness.methods.quadrature import integrate, integrate_box
+from derivations.witness.nodes.algebra import positions
+from derivations.witness.nodes.folds import bound_name
+from derivations.witness.scope import Family, Member, Name, Scope, name_of
+from derivations.witness.values import (
+    Function,
+    UndefinedError,
+    UnsettledError,
+    Value,
+    blocks,
+    entries,
+    is_infinite,
+    matrix,
+    shape,
+    transpose,
+    with_entry,
+)  # fmt: skip
+
+
+def _blamed(tree: Expr, run: Run) -> Run:
+    """A method's node: it is remembered, hides its own kinks, and takes the blame if it diverges."""
+
+    def shielded(scope: Scope) -> Value:
+        try:
+            with scope.watching(None):
+                return run(scope)
+        except UndefinedError as error:
+            raise error.blaming(tree) from None
+
+    return remembered(tree, shielded)
+
+
+@translates(Derivative)
+def _derivative(tree: Derivative) -> Run:
+    symbol = stem(tree.variable)
+    if symbol is None:
+        raise UnsettledError("a derivative names no variable")
+    name, traits = name_of(symbol), profile(tree.body)
+    counts = [counting(index) for index in tree.variable.indices] if isinstance(tree.variable, Index) else []
+
+    def run(scope: Scope) -> Value:
+        indices = tuple(count(scope) for count in counts)
+        arity = scope[name].arity if type(scope[name]) is Family else 0
+        member = Member(name, indices[:arity])
+        point = scope.member(member)
+        varied, layout = range(len(entries(point))), shape(point)
+        if isinstance(tree.variable, Index) and indices[arity:]:
+            varied = positions(tree.variable, scope, indices[arity:], point)
+            layout = (len(varied), 1)
+        body, start = function_of(member, tree.body, scope), entries(point)
+        lines = [(partial(_along, body, point, position), start[position]) for position in varied]
+        rough = traits.has(Trait.APPROXIMATE | Trait.AVERAGED)
+        return _arrange(slopes(lines, scope, rough=rough, kinked=traits.has(Trait.KINKED)), layout)
+
+    return remembered(tree, run) if traits.has(Trait.KINKED) else _blamed(tree, run)
+
+
+def _along(body: Function, point: Value, position: int, entry: Value) -> Value:
+    return body(with_entry(point, position, entry))
+
+
+def _arrange(partials: list[Value], layout: tuple[int, int]) -> Value:
+    rows, columns = shape(partials[0])
+    if len(partials) == 1:
+        return partials[0]
+    if rows == columns == 1:
+        return matrix(*layout, partials)
+    if 1 not in layout or 1 not in (rows, columns):
+        raise UnsettledError("a derivative has more than two indices")
+    return blocks([partials]) if columns == 1 else transpose(blocks([[*map(transpose, partials)]]))
+
+
+@translates(Integral)
+def _integral(tree: Integral) -> Run:
+    if tree.low is None or tree.high is None:
+        raise UnsettledError("an integral has no limits")
+    member, low, high = Member(bound_name(tree.variable)), compiled(tree.low), compiled(tree.high)
+    constants: dict[Expr, Name] = {}
+    body = _hoisted(tree.body, {member.name}, constants)
+    kinked = profile(body).has(Trait.KINKED)
+    factors = [factor for factor in _factors(body) if member.name in free_names(factor)]
+
+    def run(scope: Scope) -> Value:
+        variable, start, end = scope.variable(member.name), low(scope), high(scope)
+        if variable.axes or variable.domain.structure:
+            raise UnsettledError("an integral over a family or a structured matrix")
+        if profile(body).has(Trait.DENSITY):
+            raise UnsettledError("an integral of a density with no named law")
+        layout = (counting(variable.shape.rows)(scope), counting(variable.shape.columns)(scope))
+        with scope.binding(list(constants.values()), [compiled(constant)(scope) for constant in constants]):
+            integrand = function_of(member, body, scope)
+            if not kinked and is_infinite(start) and is_infinite(end) and start < end:
+                weights = [function_of(member, factor, scope) for factor in factors]
+                if (found := gaussian_integral(integrand, weights, layout, scope)) is not None:
+                    return found
+            if layout == (1, 1):
+                return integrate(integrand, start, end, scope, kinked=kinked)
+            return integrate_box(integrand, layout, start, end, scope, kinked=kinked)
+
+    return _blamed(tree, run)
+
+
+def _hoisted(tree: Expr, varying: set[Name], constants: dict[Expr, Name]) -> Expr:
+    """The tree, with a new symbol for each part that does not vary. Those parts go into `constants`."""
+    if not tree.children or profile(tree).has(Trait.AVERAGED) or isinstance(tree, Cases | Derivative):
+        return tree
+    if varying.isdisjoint(free_names(tree)) and not isinstance(tree, Index):
+        return Sym(*constants.setdefault(tree, ("", "", (), f"{id(constants)} {len(constants)}")))
+    if isinstance(tree, Index):
+        return tree
+    if bound := bound_symbol(tree):
+        assert isinstance(tree, Reduction | Integral | Limit | At)
+        return tree.but(body=_hoisted(tree.body, {*varying, name_of(bound)}, constants))
+    return tree.map(lambda child: _hoisted(child, varying, constants))
+
+
+def _factors(tree: Expr) -> Iterator[Expr]:
+    """The factors that might be Gaussian weights."""
+    if isinstance(tree, Mul):
+        for factor in tree.factors:
+            yield from _factors(factor)
+    elif isinstance(tree, Neg):
+        yield from _factors(tree.operand)
+    elif isinstance(tree, Div):
+        yield from _factors(tree.numerator)
+        yield from (Div(ONE, factor) for factor in _factors(tree.denominator))
+    elif isinstance(tree, Pow | Reduction | Integral) or (
+        isinstance(tree, Apply) and tree.function in ("exp", "sqrt")
+    ):
+        yield tree
+
+
+@translates(Limit)
+def _limit(tree: Limit) -> Run:
+    member, target = Member(bound_name(tree.variable)), compiled(tree.target)
+    return _blamed(tree, lambda scope: _approach(member, tree.body, target(scope), tree.side, scope))
+
+
+def _approach(member: Member, body: Expr, target: Value, side: int, scope: Scope) -> Value:
+    function = function_of(member, body, scope)
+    if is_infinite(target) and _counts_terms(member.name, body, scope):
+        return limit_of_sequence(function, scope)
+    return limit(function, target, side, scope)
+
+
+def _counts_terms(name: Name, body: Expr, scope: Scope) -> bool:
+    limits = (node.high for node in body.walk() if isinstance(node, Reduction) and node.high)
+    return any(name in free_names(high) for high in limits) or any(
+        name in free_names(variable.shape.rows) for variable in scope.setting.variables.values()
+    )
+
+
+@translates(At)
+def _at(tree: At) -> Run:
+    member, value, body = Member(bound_name(tree.variable)), compiled(tree.value), compiled(tree.body)
+
+    def run(scope: Scope) -> Value:
+        point = value(scope)
+        if not is_infinite(point):
+            try:
+                return scope.run_with(member, point, body)
+            except UndefinedError as error:
+                if not error.pole or shape(point) != (1, 1):
+                    raise
+        return _approach(member, tree.body, point, 0, scope)
+
+    return run

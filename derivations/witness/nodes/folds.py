@@ -1,0 +1,225 @@
+"""Sums, products, extrema and the other reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+
+from derivations.formula.tree import Expr, Reduction, SetOf, Sym
+from derivations.witness.compiler import (
+    Run,
+    Trait,
+    compiled,
+    free_names,
+    function_of,
+    profile,
+    remembered,
+    translates,
+)  # fmt: skip
+from derivations.witness.methods.optimum import maximise
+from derivations.witness.methods.series import sum_series
+from derivations.witness.nodes.functions import ENTRYWISE, best_position
+from derivations.witness.sampling.ranges import range_of
+from derivations.witness.scope import Member, Name, Scope, name_of
+from derivations.witness.values import (
+    Function,
+    UndefinedError,
+    UnsettledError,
+    Value,
+    add,
+    ball,
+    blocks,
+    integer,
+    is_infinite,
+    matrix,
+    multiply,
+    sign,
+    total,
+)  # fmt: skip
+
+_COMBINE: dict[str, Callable[[list[Value]], Value]] = {
+    "sum": total,
+    "product": lambda values: reduce(multiply, values, 1),
+    "row": lambda values: blocks([values]),
+    "stack": lambda values: blocks([[value] for value in values]),
+    "all": lambda values: int(all(values)),
+}
+_DIRECTIONS = {"max": 1, "argmax": 1, "min": -1, "argmin": -1}
+_INTEGERS_SEARCHED = 200
+
+
+class EndlessError(UnsettledError):
+    """A reduction has infinitely many terms, or a continuum of them."""
+
+
+def bound_name(variable: Expr) -> Name:
+    if not isinstance(variable, Sym):
+        raise UnsettledError("a bound variable is not a plain symbol")
+    return name_of(variable)
+
+
+def _points(tree: Reduction, scope: Scope) -> Sequence[Value]:
+    if tree.region is not None:
+        return list(compiled(tree.region)(scope))
+    if tree.low is None or tree.high is None:
+        raise EndlessError("a range has no limits")
+    low, high = compiled(tree.low)(scope), compiled(tree.high)(scope)
+    if type(low) is not int or type(high) is not int:
+        if is_infinite(low) or is_infinite(high):
+            raise EndlessError("a range is infinite")
+        low, high = _limit(tree.low, low), _limit(tree.high, high)
+    scope.budget.spend(max(0, high - low))
+    return range(low, high + 1)
+
+
+def _limit(tree: Expr, value: Value) -> int:
+    try:
+        return integer(value)
+    except UndefinedError as error:
+        raise error.blaming(tree) from None
+
+
+def over(tree: Reduction, scope: Scope, run: Run) -> list[Value]:
+    """What `run` gives at each point of a finite reduction."""
+    return _at_points(tree, scope, run, _points(tree, scope))
+
+
+def _at_points(tree: Reduction, scope: Scope, run: Run, points: Sequence[Value]) -> list[Value]:
+    name = bound_name(tree.variable)
+    where = tree.where and compiled(tree.where)
+    scope.budget.spend(len(points) * profile(tree).cost)
+    before, results = scope.get(name), []
+    try:
+        for point in points:
+            scope[name] = point
+            if where is None or where(scope):
+                results.append(run(scope))
+    finally:
+        scope.restore(name, before)
+    return results
+
+
+@translates(SetOf)
+def _set(tree: SetOf) -> Run:
+    def members(scope: Scope) -> Iterator[Value]:
+        for member in tree.members:
+            if isinstance(member, Reduction) and member.fold == "row":
+                yield from over(member, scope, compiled(member.body))
+            else:
+                yield compiled(member)(scope)
+
+    return members
+
+
+@translates(Reduction)
+def _reduction(tree: Reduction) -> Run:
+    body, combine = compiled(tree.body), _COMBINE.get(tree.fold)
+
+    def run(scope: Scope) -> Value:
+        try:
+            points = _points(tree, scope)
+        except EndlessError:
+            return _endless(tree, scope)
+        return combine(_at_points(tree, scope, body, points)) if combine else _finite_extremum(tree, scope)
+
+    return remembered(tree, run)
+
+
+def _finite_extremum(tree: Reduction, scope: Scope) -> Value:
+    body, point = compiled(tree.body), compiled(tree.variable)
+    return _best(tree, scope, over(tree, scope, lambda scope: (point(scope), body(scope))))
+
+
+def _best(tree: Reduction, scope: Scope, pairs: list[tuple[Value, Value]]) -> Value:
+    point, best = pairs[best_position(_DIRECTIONS[tree.fold], scope, [value for _, value in pairs])]
+    if not tree.fold.startswith("arg"):
+        return best
+    if sum(ball(value).overlaps(ball(best)) for _, value in pairs) > 1:
+        raise UndefinedError(tree, pole=True)
+    return point
+
+
+def _endless(tree: Reduction, scope: Scope) -> Value:
+    try:
+        with scope.watching(None):
+            if tree.fold in _DIRECTIONS:
+                return _extremum(tree, scope)
+            if tree.fold in ("sum", "product") and tree.low and tree.high:
+                return _series(tree, scope, compiled(tree.low)(scope), compiled(tree.high)(scope))
+    except UndefinedError as error:
+        raise error.blaming(tree) from None
+    raise UnsettledError("a range is infinite")
+
+
+def _series(tree: Reduction, scope: Scope, low: Value, high: Value) -> Value:
+    member = Member(bound_name(tree.variable))
+    body = function_of(member, tree.body, scope)
+    where = tree.where and function_of(member, tree.where, scope)
+    is_sum, kinked = tree.fold == "sum", profile(tree).has(Trait.KINKED)
+
+    def term(point: int) -> Value:
+        if where and not where(point):
+            return 0
+        return body(point) if is_sum else _log_of_factor(body(point))
+
+    result = sum_integers(term, low, high, scope, kinked=kinked)
+    return result if is_sum else ENTRYWISE["exp"](result)
+
+
+def sum_integers(term: Function, low: Value, high: Value, scope: Scope, *, kinked: bool) -> Value:
+    """The sum over a range of which either end may be infinite."""
+    if not is_infinite(low):
+        start = integer(low)
+        if is_infinite(high):
+            return sum_series(lambda n: term(start + n), scope, kinked=kinked)
+        scope.budget.spend(max(0, integer(high) - start))
+        return total(map(term, range(start, integer(high) + 1)))
+    end = 0 if is_infinite(high) else integer(high)
+    below = sum_series(lambda n: term(end - n), scope, kinked=kinked)
+    return add(below, sum_integers(term, end + 1, high, scope, kinked=kinked))
+
+
+def _log_of_factor(factor: Value) -> Value:
+    if sign(factor) <= 0:
+        raise UnsettledError("an infinite product has a factor that is not positive")
+    return ball(factor).log()
+
+
+def _extremum(tree: Reduction, scope: Scope) -> Value:
+    """An extremum over the variable's domain, as far as the constraints on it allow."""
+    member = Member(bound_name(tree.variable))
+    variable, direction = scope.variable(member.name), _DIRECTIONS[tree.fold]
+    body, allowed = function_of(member, tree.body, scope), _feasibility(tree, member, scope)
+    span = range_of(variable.domain)
+    if variable.axes or variable.domain.structure:
+        raise UnsettledError("an extremum over a family or a structured matrix")
+    if variable.runs_over or tree.low:
+        low, high = (compiled(end)(scope) for end in variable.runs_over or (tree.low, tree.high) if end)
+        span = span.between(low, high)._replace(integer=True)
+    if span.values or span.integer:
+        points = span.listed(_INTEGERS_SEARCHED)
+        if len(points) >= _INTEGERS_SEARCHED:
+            scope.doubt = "an extremum was sought among the first few integers only"
+        return _best(tree, scope, [(point, body(point)) for point in points if allowed(point)])
+
+    def objective(point: Value) -> Value:
+        if not allowed(point):
+            raise UndefinedError
+        return direction * body(point)
+
+    rows, columns = (integer(compiled(size)(scope)) for size in variable.shape)
+    point, best = maximise(lambda cells: objective(matrix(rows, columns, cells)), rows * columns, span, scope)
+    if not tree.fold.startswith("arg"):
+        return direction * best
+    if point is None:
+        raise UndefinedError(pole=True)
+    return matrix(rows, columns, point)
+
+
+def _feasibility(tree: Reduction, member: Member, scope: Scope) -> Function:
+    conditions = [tree.where] if tree.where else []
+    conditions += [fact for fact in scope.setting.constraints if member.name in free_names(fact)]
+    if any(getattr(node, "comparison", "") == "=" for fact in conditions for node in fact.walk()):
+        raise UnsettledError("an extremum is subject to an equation")
+    tests = [function_of(member, condition, scope) for condition in conditions]
+    return lambda point: all(test(point) for test in tests)

@@ -1,0 +1,279 @@
+"""Expectations and covariances: exact moments wherever they serve, and averaging for the rest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from derivations.formula.tree import (
+    Covariance,
+    Expectation,
+    Expr,
+    Index,
+    Logic,
+    Matrix,
+    Mul,
+    Reduction,
+    Relation,
+    Sym,
+    apply,
+    minus,
+)  # fmt: skip
+from derivations.witness.compiler import evaluate, free_names, recall, translates
+from derivations.witness.probability import joint
+from derivations.witness.probability.expansion import Atom, Coordinate, Expansion, RandomCountError
+from derivations.witness.probability.polynomial import Monomial, Polynomial, constant, mapped, times
+from derivations.witness.probability.sources import Finite, Named, Source, source_of
+from derivations.witness.sampling.sampler import Sampler
+from derivations.witness.scope import Member, Name
+from derivations.witness.values import (
+    UndefinedError,
+    UnsettledError,
+    Value,
+    divide,
+    multiply,
+    subtract,
+    total,
+    transpose,
+)  # fmt: skip
+
+
+class Averager(Expansion):
+    """The means of polynomials, under the law that is left after conditioning."""
+
+    def __init__(self, world: Sampler) -> None:
+        super().__init__(world)
+        self._weight = constant(1)
+        self._sources: dict[Member, Source] = {}
+        self._lineages: dict[Member, dict[Member, None]] = {}
+        self._moments: dict[tuple[Monomial, int], Value] = {}
+
+    def condition(self, members: Sequence[Member], events: Sequence[Expr]) -> None:
+        self.fixed.update(dict.fromkeys(members))
+        for member in members:
+            if self.world.random[member.name].cross:
+                raise UnsettledError("a condition on a variable known only by its covariances")
+            source = self._source(member)
+            if isinstance(source, Named) and source.parents:
+                # Bayes's rule: an observed variable tells of its parents.
+                atom = self.indeterminate(Atom(tuple(source.parents), source.likelihood, True))
+                self._weight = times(self._weight, {(atom,): 1}, self.world.budget)
+        for event in events:
+            self._weight = times(self._weight, self.expand(apply("indicator", event)), self.world.budget)
+
+    def mean(self, polynomial: Polynomial) -> Value:
+        weighted = times(self._weight, polynomial, self.world.budget)
+        classes = self._classes()
+
+        def summed(polynomial: Polynomial) -> Value:
+            return total(self._mean_in(klass, polynomial) * weight for klass, weight in classes)
+
+        return divide(summed(weighted), summed(self._weight))
+
+    def _classes(self) -> list[tuple[int, Value]]:
+        members = {
+            m: None for x in range(len(self.indeterminates)) for m in self._ancestry(self.members_of(x))
+        }
+        if not any(self._is_mixed(member) for member in members):
+            return [(0, 1)]
+        observed = [(member, self.world.member(member)) for member in self.fixed if self._is_mixed(member)]
+        return list(enumerate(joint.class_weights(self.world, joint.P, observed)))
+
+    def _is_mixed(self, member: Member) -> bool:
+        return isinstance(self._source(member), Finite) and joint.link(self.world, member) != "aloof"
+
+    def _source(self, member: Member) -> Source:
+        if member not in self._sources:
+            self.world.budget.spend(20)
+            self._sources[member] = source_of(member, self)
+        return self._sources[member]
+
+    def _lineage(self, member: Member) -> dict[Member, None]:
+        """The member and its ancestors, each after its own parents."""
+        if member not in self._lineages:
+            self._lineages[member] = {**self._ancestry(self._source(member).parents), member: None}
+        return self._lineages[member]
+
+    def _ancestry(self, members: Sequence[Member]) -> dict[Member, None]:
+        return {ancestor: None for member in members for ancestor in self._lineage(member)}
+
+    def _mean_in(self, klass: int, polynomial: Polynomial) -> Value:
+        return total(value * self._moment(monomial, klass) for monomial, value in polynomial.items())
+
+    def _moment(self, monomial: Monomial, klass: int) -> Value:
+        if not monomial:
+            return 1
+        if (monomial, klass) not in self._moments:
+            self.world.budget.spend(6 + 3 * len(monomial))
+            self._moments[monomial, klass] = self._find_moment(monomial, klass)
+        return self._moments[monomial, klass]
+
+    def _find_moment(self, monomial: Monomial, klass: int) -> Value:
+        groups = self._independent_groups(monomial)
+        if len(groups) > 1:
+            return math.prod(self._moment(group, klass) for group in groups)
+        for member in self._childless(monomial):
+            own = [
+                (x, c.position)
+                for x in monomial
+                if isinstance(c := self.indeterminates[x], Coordinate) and c.member == member
+            ]
+            moment = self._source(member).moment(tuple(position for _, position in own), klass)
+            if moment is not None:
+                rest = tuple(x for x in monomial if x not in dict(own))
+                return self._mean_in(klass, times({rest: 1}, moment, self.world.budget))
+        return self._average(monomial, klass)
+
+    def _independent_groups(self, monomial: Monomial) -> list[Monomial]:
+        groups: list[tuple[set[Member], list[int]]] = []
+        for x, repeats in groupby(monomial):
+            roots, factors = set(self._ancestry(self.members_of(x))), list(repeats)
+            for group in [group for group in groups if not roots.isdisjoint(group[0])]:
+                groups.remove(group)
+                roots, factors = roots | group[0], group[1] + factors
+            groups.append((roots, factors))
+        return [tuple(sorted(factors)) for _, factors in groups]
+
+    def _childless(self, monomial: Monomial) -> list[Member]:
+        """The variables that stand only as powers, and on which nothing else in the monomial depends."""
+        meanings = [self.indeterminates[x] for x in dict.fromkeys(monomial)]
+        powers = {meaning.member: None for meaning in meanings if isinstance(meaning, Coordinate)}
+        needed = [member for meaning in meanings if isinstance(meaning, Atom) for member in meaning.members]
+        taken = self._ancestry(
+            needed + [parent for member in powers for parent in self._source(member).parents]
+        )
+        return [member for member in powers if member not in taken]
+
+    def _average(self, monomial: Monomial, klass: int) -> Value:
+        """Integrate or sum over each variable in turn, parents outermost."""
+        order = list(self._ancestry([member for x in monomial for member in self.members_of(x)]))
+        powers = [(x, len(list(repeats))) for x, repeats in groupby(monomial)]
+        kinked = any(isinstance(atom := self.indeterminates[x], Atom) and atom.kinked for x, _ in powers)
+
+        def inner(depth: int) -> Value:
+            self.world.budget.spend(8)
+            if depth == len(order):
+                return math.prod(math.prod([self.value_of(x)] * power) for x, power in powers)
+            member = order[depth]
+            return self._source(member).average(
+                lambda point: self.world.run_with(member, point, lambda _: inner(depth + 1)),
+                klass,
+                kinked=kinked,
+            )
+
+        return inner(0)
+
+
+def _conditioned(world: Sampler, given: Sequence[Expr], compute: Callable[[Averager], Value]) -> Value:
+    averager = Averager(world)
+    members: list[Member] = []
+    assignments: list[tuple[Member, Value]] = []
+    events: list[Expr] = []
+    pending = list(given)
+    for part in pending:
+        if isinstance(part, Logic) and part.connective == "and":
+            pending += part.operands
+        elif assignment := _assignment(part, averager):
+            assignments.append(assignment)
+        elif isinstance(part, Relation | Logic):
+            events.append(part)
+        elif _lists_variables(part):
+            members += averager.members(part)
+        else:
+            events.append(Relation("=", part, _present_value(part, world)))
+
+    def assign(depth: int) -> Value:
+        if depth < len(assignments):
+            return world.run_with(*assignments[depth], lambda _: assign(depth + 1))
+        averager.condition([*members, *(member for member, _ in assignments)], events)
+        return compute(averager)
+
+    return assign(0)
+
+
+def _present_value(tree: Expr, world: Sampler) -> Sym:
+    holder = Sym("", label=f"present {id(tree)}")
+    world[free_names(holder)[0]] = evaluate(tree, world)
+    return holder
+
+
+def _assignment(tree: Expr, averager: Averager) -> tuple[Member, Value] | None:
+    """The variable and the value of an event such as X = x."""
+    if not (isinstance(tree, Relation) and tree.comparison == "=" and isinstance(tree.left, Sym | Index)):
+        return None
+    members, world = averager.members(tree.left), averager.world
+    if len(members) != 1 or len(members[0].indices) != len(getattr(tree.left, "indices", ())):
+        return None
+    return None if averager.members(tree.right) else (members[0], evaluate(tree.right, world))
+
+
+def _lists_variables(tree: Expr) -> bool:
+    if isinstance(tree, Reduction):
+        return tree.fold in ("row", "stack") and _lists_variables(tree.body)
+    return (
+        all(map(_lists_variables, tree.children))
+        if isinstance(tree, Matrix)
+        else isinstance(tree, Sym | Index)
+    )
+
+
+def _influences(tree: Expectation | Covariance, world: Sampler) -> list[Name]:
+    """The symbols whose present values the result may depend on."""
+    names = [name for name in free_names(tree) if name not in world.random]
+    names += [name for part in tree.given for name in free_names(part)]
+    for known in world.random.values():
+        trees = [
+            known.mean,
+            known.variance,
+            known.cross and known.cross[2],
+            *(known.law.parameters if known.law else ()),
+        ]
+        names += [name for part in trees if part for name in free_names(part) if name not in world.random]
+    return names
+
+
+def _averaged(
+    tree: Expectation | Covariance, compute: Callable[[Sampler], Value]
+) -> Callable[[Sampler], Value]:
+    def blamed(world: Sampler) -> Value:
+        try:
+            with world.watching(None):
+                return compute(world)
+        except UndefinedError as error:
+            raise error.blaming(tree) from None
+
+    return lambda world: recall(world, tree, _influences(tree, world), lambda _: blamed(world))
+
+
+@translates(Expectation)
+def _expectation(tree: Expectation) -> Callable[[Sampler], Value]:
+    def compute(world: Sampler) -> Value:
+        try:
+            return _conditioned(world, tree.given, lambda averager: averager.mean(averager.expand(tree.body)))
+        except RandomCountError as error:
+            if all(count in tree.given for count in error.counts):
+                raise
+            inner = Expectation(tree.body, (*tree.given, *error.counts))
+            return evaluate(Expectation(inner, tree.given), world)
+
+    return _averaged(tree, compute)
+
+
+@translates(Covariance)
+def _covariance(tree: Covariance) -> Callable[[Sampler], Value]:
+    def at_once(averager: Averager) -> Value:
+        left = averager.expand(tree.left)
+        right = mapped(transpose, left if tree.left == tree.right else averager.expand(tree.right))
+        together = averager.mean(times(left, right, averager.world.budget))
+        return subtract(together, multiply(averager.mean(left), averager.mean(right)))
+
+    def compute(world: Sampler) -> Value:
+        try:
+            return _conditioned(world, tree.given, at_once)
+        except RandomCountError:
+            left, right = tree.left, apply("transpose", tree.right)
+            means = Mul((Expectation(left, tree.given), Expectation(right, tree.given)))
+            return evaluate(minus(Expectation(Mul((left, right)), tree.given), means), world)
+
+    return _averaged(tree, compute)

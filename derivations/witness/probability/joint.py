@@ -1,0 +1,219 @@
+"""A random finite joint law for the variables that have no named one.
+
+It is a mixture of products: given a hidden class, the variables are independent. Such a law is as
+dependent as any other, yet every marginal is at hand without knowing the other variables first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import Literal, NamedTuple, TypeAlias
+
+from derivations.context.problem import Randomness
+from derivations.formula.tree import ONE, ZERO, Density, Outcome, Support
+from derivations.witness.compiler import compiled, counting, evaluate, free_names, recall, translates
+from derivations.witness.sampling.ranges import POSITIVE, REALS, Range, range_of
+from derivations.witness.sampling.sampler import Sampler
+from derivations.witness.scope import Member, Name, name_of
+from derivations.witness.values import (
+    UndefinedError,
+    Value,
+    add,
+    ball,
+    cholesky,
+    divide,
+    entries,
+    identity,
+    inverse,
+    multiply,
+    same_value,
+    shape,
+    subtract,
+    total,
+    transpose,
+)  # fmt: skip
+
+Link: TypeAlias = Literal["mixed", "aloof", "revealing"]
+"""A variable depends on the class, or not at all, or shows which class it is."""
+
+CLASSES = range(3)
+P: Name = ("p", "", (), "")
+ARBITRARY = Randomness()
+STANDARDISED = Randomness(mean=ZERO, variance=ONE, independent=True)
+
+_MOST_POINTS = 12
+_LINKS: tuple[Link, ...] = ("mixed", "aloof", "revealing")
+
+
+class Table(NamedTuple):
+    points: list[Value]
+    weights: list[list[Value]]
+    """For each class, the probability of each point."""
+    masses: list[Value]
+    """What each class's weights were divided by."""
+
+
+def as_member(world: Sampler, member: Member) -> AbstractContextManager[None]:
+    """Binds the indices by which a family's law speaks of its members."""
+    names = [name_of(index) for index in world.random.get(member.name, ARBITRARY).indices]
+    count = min(len(names), len(member.indices))
+    return world.binding(names[:count], list(member.indices[:count]))
+
+
+def link(world: Sampler, member: Member) -> Link:
+    known = world.random.get(member.name, ARBITRARY)
+    if known.independent or known.cross:
+        return "aloof"
+    if not world.weather.patterned:
+        return "mixed"
+    return _LINKS[int(world.dice((member.name, "link")).side * len(_LINKS))]
+
+
+def class_weights(world: Sampler, measure: Name, given: Iterable[tuple[Member, Value]]) -> list[Value]:
+    """The probability of each class together with some outcomes, up to a constant factor."""
+    weights = [world.cell((measure, (), c), POSITIVE, "hidden") for c in CLASSES]
+    for member, value in given:
+        weights = [a * b for a, b in zip(weights, _likelihoods(world, measure, member, value), strict=True)]
+    return weights
+
+
+def _likelihoods(world: Sampler, measure: Name, member: Member, value: Value) -> list[Value]:
+    world.budget.spend(10)
+    found = table_of(world, member, measure)
+    for position, point in enumerate(found.points):
+        if point is value or same_value(point, value):
+            return [weights[position] for weights in found.weights]
+    # Away from the support the weights go on smoothly, so that the product rule holds and slopes exist.
+    world.strays += 1
+    return [_weight(world, measure, member, c, value) / found.masses[c] for c in CLASSES]
+
+
+def _weight(world: Sampler, measure: Name, member: Member, klass: int, value: Value) -> Value:
+    key = (member.name, _law_indices(world, member))
+    klass = 0 if link(world, member) == "aloof" else klass
+    offset, *slopes = [
+        world.cell((*key, (measure, klass, n)), REALS, "hidden") for n in range(1 + len(entries(value)))
+    ]
+    line = offset + sum(slope * x for slope, x in zip(slopes, entries(value), strict=True))
+    return line * line + 0.25
+
+
+def _law_indices(world: Sampler, member: Member) -> tuple[int, ...]:
+    return () if world.random.get(member.name, ARBITRARY).identical else member.indices
+
+
+def table_of(world: Sampler, member: Member, measure: Name = P) -> Table:
+    known = world.random.get(member.name, ARBITRARY)
+    moments = [tree for tree in (known.mean, known.variance) if tree is not None]
+    if not moments or known.cross:
+        return _plain_table(world, member, measure)
+    with as_member(world, member):
+        names = [name for tree in moments for name in free_names(tree)]
+        matched: Table = recall(world, member, names, lambda _: _with_moments(world, member, known))
+    return matched if measure == P else _plain_table(world, member, measure)._replace(points=matched.points)
+
+
+def _plain_table(world: Sampler, member: Member, measure: Name) -> Table:
+    key = (member.name, _law_indices(world, member), measure)
+    if key not in world.memo:
+        points = _support(world, Member(*key[:2]))
+        world.budget.spend(20 * len(points))
+        if link(world, member) == "revealing":
+            raw = [[int(n % len(CLASSES) == c % len(points)) for n in range(len(points))] for c in CLASSES]
+        else:
+            raw = [[_weight(world, measure, member, c, point) for point in points] for c in CLASSES]
+        masses = [ball(sum(row)) for row in raw]
+        weights = [[weight / mass for weight in row] for row, mass in zip(raw, masses, strict=True)]
+        world.memo[key] = ([], Table(points, weights, masses))
+    found: Table = world.memo[key][1]
+    return found
+
+
+def _support(world: Sampler, member: Member) -> list[Value]:
+    variable = world.variable(member.name)
+    span = world.steered(member.name, range_of(variable.domain))
+    if variable.runs_over:
+        span = Range(*(evaluate(end, world) for end in variable.runs_over), integer=True)
+    rows, columns = world.layout(variable)
+    if span.discrete and rows == columns == 1:
+        points = span.listed(_MOST_POINTS + 1)
+        return list(points if len(points) <= _MOST_POINTS else span.listed(4))
+    # With fewer points than this, a covariance matrix would be singular.
+    count = max(rows, columns) + 2
+    return [world.sample(member, span, "hidden", tag=n) for n in range(count)]
+
+
+def _marginal(world: Sampler, found: Table) -> list[Value]:
+    prior = class_weights(world, P, ())
+    columns = zip(*found.weights, strict=True)
+    return [sum(a * b for a, b in zip(prior, column, strict=True)) / sum(prior) for column in columns]
+
+
+def _with_moments(world: Sampler, member: Member, known: Randomness) -> Table:
+    """The table, moved and stretched so that it has the given mean and variance, and nothing else in common."""
+    found, span = _plain_table(world, member, P), range_of(world.variable(member.name).domain)
+    mean = known.mean and evaluate(known.mean, world)
+    variance = known.variance and evaluate(known.variance, world)
+    if len(span.values) == 2 and mean is not None and variance is None:
+        share = ball(divide(mean - found.points[0], found.points[1] - found.points[0]))
+        if not 0 < share < 1:
+            raise UndefinedError(known.mean)
+        return found._replace(weights=[[1 - share, share]] * len(CLASSES))
+    moved = fitted(world, found, mean, variance, by_scaling=span.low == 0)
+    if not all(span.holds(entry) for point in moved.points for entry in entries(point)):
+        world.doubt = "no law was found with the given moments and range"
+    return moved
+
+
+def fitted(world: Sampler, found: Table, mean: Value, variance: Value, *, by_scaling: bool = False) -> Table:
+    """A moment that is None stays as it is."""
+    weights = _marginal(world, found)
+    centre = total(point * weight for point, weight in zip(found.points, weights, strict=True))
+    if by_scaling and variance is None and shape(centre) == (1, 1):
+        return found._replace(points=[point * mean / centre for point in found.points])
+    offsets = [subtract(point, centre) for point in found.points]
+    if variance is not None:
+        spread = total(multiply(x, transpose(x)) * weight for x, weight in zip(offsets, weights, strict=True))
+        stretch = multiply(covariance_root(variance, shape(spread)[0]), inverse(cholesky(spread)))
+        offsets = [multiply(stretch, offset) for offset in offsets]
+    return found._replace(points=[add(centre if mean is None else mean, offset) for offset in offsets])
+
+
+def covariance_root(covariance: Value, size: int) -> Value:
+    return cholesky(covariance if shape(covariance) == (size, size) else multiply(covariance, identity(size)))
+
+
+def _member_of(tree: Outcome | Support) -> Callable[[Sampler], Member]:
+    name, counts = name_of(tree.variable), [counting(index) for index in tree.indices]
+    return lambda world: Member(name, tuple(count(world) for count in counts))
+
+
+@translates(Support)
+def _support_node(tree: Support) -> Callable[[Sampler], Value]:
+    member = _member_of(tree)
+    return lambda world: table_of(world, member(world)).points
+
+
+@translates(Density)
+def _density(tree: Density) -> Callable[[Sampler], Value]:
+    measure = name_of(tree.measure)
+    outcomes, given = (
+        [(_member_of(outcome), compiled(outcome.value)) for outcome in part]
+        for part in (tree.outcomes, tree.given)
+    )
+
+    def probability(
+        world: Sampler, events: list[tuple[Callable[[Sampler], Member], Callable[[Sampler], Value]]]
+    ) -> Value:
+        taken: dict[Member, Value] = {}
+        for member, run in events:
+            value = run(world)
+            if not same_value(taken.setdefault(member(world), value), value):
+                return 0
+        return sum(class_weights(world, measure, taken.items()))
+
+    def run(world: Sampler) -> Value:
+        return divide(probability(world, [*given, *outcomes]), probability(world, [*given]))
+
+    return run

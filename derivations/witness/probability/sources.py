@@ -1,0 +1,241 @@
+"""The law of one random variable, given those that it depends on: its moments, and its averages."""
+
+from __future__ import annotations
+
+import math
+from typing import Protocol
+
+from flint import arb
+
+from derivations.context.problem import Law
+from derivations.formula.tree import Expr
+from derivations.witness.compiler import Trait, counting, evaluate, function_of, profile
+from derivations.witness.methods.gaussian import gaussian_integral
+from derivations.witness.methods.quadrature import integrate, integrate_box
+from derivations.witness.nodes.folds import sum_integers
+from derivations.witness.probability import joint
+from derivations.witness.probability.expansion import Expansion
+from derivations.witness.probability.polynomial import Polynomial, constant, mapped, summed, times
+from derivations.witness.scope import Member, name_of
+from derivations.witness.values import (
+    Function,
+    UndefinedError,
+    UnsettledError,
+    Value,
+    add,
+    ball,
+    cholesky,
+    entries,
+    matrix,
+    multiply,
+    shape,
+    table,
+    total,
+    transpose,
+)  # fmt: skip
+
+Positions = tuple[int, ...]
+"""Which entries of a variable are multiplied together, in order and with repeats."""
+
+
+class Source(Protocol):
+    parents: list[Member]
+
+    def moment(self, positions: Positions, klass: int) -> Polynomial | None:
+        """As a polynomial in the parents, or None if it has to be found by averaging."""
+
+    def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
+        """With the parents at their present values."""
+
+
+def source_of(member: Member, expansion: Expansion) -> Source:
+    known = expansion.world.random.get(member.name, joint.ARBITRARY)
+    if known.law is not None:
+        return (Normal if known.law.name == "normal" else Named)(member, known.law, expansion)
+    if known.cross is not None and member.indices:
+        return Correlated(member, expansion)
+    return Finite(joint.table_of(expansion.world, member))
+
+
+class Finite:
+    def __init__(self, found: joint.Table) -> None:
+        self.parents: list[Member] = []
+        self.table = found
+
+    def moment(self, positions: Positions, klass: int) -> Polynomial:
+        def power(point: Value) -> Value:
+            cells = entries(point)
+            return math.prod([cells[position] for position in positions])
+
+        return constant(self.average(power, klass, kinked=False))
+
+    def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
+        pairs = zip(self.table.points, self.table.weights[klass], strict=True)
+        return total(function(point) * weight for point, weight in pairs if weight > 0)
+
+
+class Named:
+    def __init__(self, member: Member, law: Law, expansion: Expansion) -> None:
+        self.member, self.law, self.expansion, self.world = member, law, expansion, expansion.world
+        self.layout = self.world.layout(self.world.variable(member.name))
+        with joint.as_member(self.world, member):
+            self.parents = [parent for tree in law.parameters for parent in expansion.members(tree)]
+
+    def moment(self, positions: Positions, klass: int) -> Polynomial | None:
+        if self.law.moment is None:
+            return None
+        orders = matrix(*self.layout, [positions.count(n) for n in range(math.prod(self.layout))])
+        with (
+            joint.as_member(self.world, self.member),
+            self.world.binding([name_of(self.law.order)], [orders]),
+        ):
+            return self.expansion.expand(self.law.moment)
+
+    def _value(self, tree: Expr) -> Value:
+        with joint.as_member(self.world, self.member):
+            return evaluate(tree, self.world)
+
+    def density(self, point: Value) -> Value:
+        with joint.as_member(self.world, self.member):
+            return function_of(Member(name_of(self.law.point)), self.law.density, self.world)(point)
+
+    def likelihood(self) -> Value:
+        """The density at the variable's present value."""
+        point, low, high = (
+            self.world.member(self.member),
+            self._value(self.law.low),
+            self._value(self.law.high),
+        )
+        outside = any(self.world.branch(x < low or x > high) for x in entries(point))
+        return 0 if outside else self.density(point)
+
+    def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
+        if self.layout != (1, 1):
+            raise UnsettledError(f"an average under a multivariate {self.law.name} law")
+        low, high = self._value(self.law.low), self._value(self.law.high)
+        kinked = kinked or profile(self.law.density).has(Trait.KINKED)
+
+        def weighted(point: Value) -> Value:
+            weight = self.density(point)
+            return 0 if weight == 0 else function(point) * weight
+
+        with self.world.watching(None):
+            return (sum_integers if self.law.discrete else integrate)(
+                weighted, low, high, self.world, kinked=kinked
+            )
+
+
+class Normal(Named):
+    def __init__(self, member: Member, law: Law, expansion: Expansion) -> None:
+        super().__init__(member, law, expansion)
+        self._moments: dict[Positions, Polynomial] = {(): constant(1)}
+        with joint.as_member(self.world, member):
+            self._mean, self._covariance = map(expansion.expand, law.parameters)
+        if not self.parents:
+            self._root()
+
+    def _root(self) -> Value:
+        """Raises unless the covariance is one."""
+        try:
+            return joint.covariance_root(self._value(self.law.parameters[1]), math.prod(self.layout))
+        except UndefinedError as error:
+            raise error.blaming(self.law.parameters[1]) from None
+
+    def moment(self, positions: Positions, klass: int) -> Polynomial:
+        """By Stein's lemma, E[x_i m] = E[x_i] E[m] + the sum over j of Cov[x_i, x_j] E[dm/dx_j]."""
+        if positions not in self._moments:
+            i, rest, budget = positions[0], positions[1:], self.world.budget
+            terms = [
+                times(mapped(lambda mean: _entry(mean, i), self._mean), self.moment(rest, klass), budget)
+            ]
+            for n, j in enumerate(rest):
+                covariance = {m: _covariance(value, i, j) for m, value in self._covariance.items()}
+                terms.append(times(covariance, self.moment(rest[:n] + rest[n + 1 :], klass), budget))
+            self._moments[positions] = summed(terms)
+        return self._moments[positions]
+
+    def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
+        size, mean, root = math.prod(self.layout), self._value(self.law.parameters[0]), self._root()
+        scale, layout, infinity = (2 * arb.pi()).sqrt() ** -size, (size, 1), arb.pos_inf()
+
+        def standardised(z: Value) -> Value:
+            return function(add(mean, multiply(root, z)))
+
+        def bell(z: Value) -> Value:
+            return (-ball(multiply(transpose(z), z)) / 2).exp() * scale
+
+        def weighted(z: Value) -> Value:
+            return standardised(z) * bell(z)
+
+        with self.world.watching(None):
+            found = None if kinked else gaussian_integral(weighted, [bell, standardised], layout, self.world)
+            if found is not None:
+                return found
+            if size == 1:
+                return integrate(weighted, -infinity, infinity, self.world, kinked=kinked)
+            return integrate_box(weighted, layout, -infinity, infinity, self.world, kinked=kinked)
+
+
+def _entry(mean: Value, position: int) -> Value:
+    return mean if shape(mean) == (1, 1) else entries(mean)[position]
+
+
+def _covariance(covariance: Value, i: int, j: int) -> Value:
+    return covariance * int(i == j) if shape(covariance) == (1, 1) else covariance[i, j]
+
+
+class Correlated:
+    """A member of a family with given covariances: a combination of independent standardised variables."""
+
+    def __init__(self, member: Member, expansion: Expansion) -> None:
+        self.expansion, self.world = expansion, expansion.world
+        variable = self.world.variable(member.name)
+        if len(member.indices) != 1 or self.world.layout(variable) != (1, 1):
+            raise UnsettledError("covariances within a family of vectors or with several indices")
+        first = counting(axis.low)(self.world) if variable.axes and (axis := variable.axes[0]) else 1
+        earlier = [Member(member.name, (i,)) for i in range(first, member.indices[0] + 1)]
+        self.world.budget.spend(len(earlier) ** 3)
+        self.parents = [Member(("", "", (), repr(other))) for other in earlier]
+        self._loadings, self._mean = self._row_of_root(earlier), self._mean_of(member)
+        self.world.random.update((parent.name, joint.STANDARDISED) for parent in self.parents)
+
+    def _mean_of(self, member: Member) -> Value:
+        known = self.world.random[member.name]
+        if known.mean is None:
+            return joint.table_of(self.world, member).points[0]
+        with joint.as_member(self.world, member):
+            return evaluate(known.mean, self.world)
+
+    def _row_of_root(self, members: list[Member]) -> list[Value]:
+        known = self.world.random[members[0].name]
+        assert known.cross is not None
+        *indices, cross = known.cross
+
+        def covariance(a: Member, b: Member) -> Value:
+            if a == b and known.variance is not None:
+                with joint.as_member(self.world, a):
+                    return evaluate(known.variance, self.world)
+            with self.world.binding([*map(name_of, indices)], [*a.indices, *b.indices]):
+                return evaluate(cross, self.world)
+
+        try:
+            root = cholesky(
+                matrix(len(members), len(members), [covariance(a, b) for a in members for b in members])
+            )
+        except UndefinedError as error:
+            raise error.blaming(cross) from None
+        return table(root)[-1]
+
+    def moment(self, positions: Positions, klass: int) -> Polynomial:
+        terms = [
+            mapped(lambda one, loading=loading: one * loading, self.expansion.variable(parent))  # type: ignore[misc]
+            for parent, loading in zip(self.parents, self._loadings, strict=True)
+        ]
+        result, combination = constant(1), summed([constant(self._mean), *terms])
+        for _ in positions:
+            result = times(result, combination, self.world.budget)
+        return result
+
+    def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
+        values = map(self.world.member, self.parents)
+        return function(self._mean + sum(a * b for a, b in zip(self._loadings, values, strict=True)))

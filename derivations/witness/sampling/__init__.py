@@ -1,0 +1,1 @@
+"""Where a world's numbers come from."""

@@ -1,0 +1,202 @@
+"""Draws a world's numbers. Each is a cell with a key, which a solver or a shrinker can pin to a value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from hashlib import blake2b
+from typing import Literal, NamedTuple, TypeAlias
+
+from flint import arb
+
+from derivations.context.problem import Randomness, Setting, Variable
+from derivations.formula.budget import Budget
+from derivations.witness.compiler import counting
+from derivations.witness.sampling.climate import Climate, Dice
+from derivations.witness.sampling.ranges import POSITIVE, REALS, Range, range_of
+from derivations.witness.scope import Indices, Member, Name, Scope, name_of
+from derivations.witness.values import (
+    UndefinedError,
+    UnsettledError,
+    Value,
+    ball,
+    matrix,
+    multiply,
+    transpose,
+)  # fmt: skip
+
+Key: TypeAlias = tuple[Name, Indices, object]
+"""A symbol, a member of its family, and which of that member's numbers."""
+
+Role: TypeAlias = Literal["scalar", "entry", "count", "dimension", "index", "hidden"]
+"""A hidden cell is a coefficient of an unknown function or law, which no report shows."""
+
+_MOST_ENTRIES = 2500
+_WAVES = 2
+_HIDDEN = Climate("random", (0.4, 1.6), (), ())
+_UNIT = 2.0**-32
+
+
+class Cell(NamedTuple):
+    value: Value
+    span: Range
+    role: Role
+
+
+class Weather(NamedTuple):
+    """All that decides a world's draws."""
+
+    climate: Climate
+    seed: tuple[int, ...]
+    mirrored: bool
+    """Magnitudes come in the opposite order to those of the unmirrored world with this seed."""
+    ranks: dict[Role, dict[Name, int]]
+    """The symbols of each role in order of first use, which all the worlds of a problem share."""
+    steering: Mapping[Name, int]
+    """For each symbol that left a side undefined, which of the likelier ranges to try."""
+    patterned: bool = False
+    """Some arbitrary random variables are independent, outright or given another."""
+
+
+class Sampler(Scope):
+    def __init__(self, setting: Setting, budget: Budget, weather: Weather) -> None:
+        super().__init__(setting, budget)
+        self.weather = weather
+        self.pins: Mapping[Key, Value] = {}
+        self.cells: dict[Key, Cell] = {}
+        """The cells used so far."""
+        self.drawn: dict[Key, Cell] = {}
+        """A cache, shared among worlds that differ only in their pins."""
+        self.strays = 0
+        """How often a density was asked for outside its variable's support."""
+
+    @cached_property
+    def random(self) -> dict[Name, Randomness]:
+        return {name_of(symbol): known for symbol, known in self.setting.random.items()}
+
+    def dice(self, key: object, rank: int = -1) -> Dice:
+        """A function of the key and the seed alone, so the order of evaluation does not matter."""
+        digest = int.from_bytes(blake2b(repr((self.weather.seed, key)).encode(), digest_size=8).digest())
+        size, side = ((digest >> 32) + 0.5) * _UNIT, ((digest & 0xFFFFFFFF) + 0.5) * _UNIT
+        return Dice(1 - size if self.weather.mirrored else size, side, rank)
+
+    def cell(self, key: Key, span: Range, role: Role) -> Value:
+        if key in self.pins:
+            cell = Cell(self.pins[key], span, role)
+            if not span.holds(cell.value):
+                raise UndefinedError(pole=True)
+        elif (known := self.drawn.get(key)) and known.span is span:
+            cell = known
+        else:
+            value = self.draw(span, role, self.dice(key, self._rank(key, role)))
+            cell = self.drawn[key] = Cell(value, span, role)
+        self.cells[key] = cell
+        return cell.value
+
+    def redraw(self, key: Key, cell: Cell, attempt: int) -> Value:
+        return self.draw(cell.span, cell.role, self.dice((key, attempt)))
+
+    def _rank(self, key: Key, role: Role) -> int:
+        if key[1] or role in ("entry", "hidden"):
+            return -1
+        ranks = self.weather.ranks.setdefault(role, {})
+        return ranks.setdefault(key[0], len(ranks))
+
+    def draw(self, span: Range, role: Role, dice: Dice) -> Value:
+        self.budget.spend(6)
+        climate = self.weather.climate
+        if span.values:
+            return span.values[int(dice.size * len(span.values))]
+        if role == "index" and dice.rank >= 0:
+            choices = span.listed(64)
+            if not choices:
+                raise UndefinedError(pole=True)
+            start = int(self.dice("indices").size * 60)
+            return choices[(start if climate.ties else start + dice.rank) % len(choices)]
+        if role in ("count", "dimension"):
+            return climate.size(span, dice, of_matrix=role == "dimension")
+        if span.integer:
+            return climate.whole(span, dice)
+        return (_HIDDEN if role == "hidden" else climate).real(span, dice)
+
+    def steered(self, name: Name, span: Range) -> Range:
+        """Where the claim was undefined, try positive values, then fractions, large values and integers."""
+        level = self.weather.steering.get(name, 0)
+        if level > 0 and self.variable(name).is_size and span.high is None:
+            return span.between(1 + level, arb.pos_inf())
+        if not level or span.values:
+            return span
+        if level == INTEGERS:
+            return span.between(0, arb.pos_inf())._replace(integer=True)
+        low, high = _LIKELY[(level - 1) % len(_LIKELY)]
+        narrowed = span.between(low, arb.pos_inf() if span.integer else high, open_ends=True)
+        return span if narrowed.high is not None and not narrowed.high > narrowed.low else narrowed
+
+    def layout(self, variable: Variable) -> tuple[int, int]:
+        rows, columns = counting(variable.shape.rows)(self), counting(variable.shape.columns)(self)
+        if rows * columns > _MOST_ENTRIES:
+            raise UnsettledError("a matrix is too large")
+        return rows, columns
+
+    def sample(self, member: Member, span: Range, role: Role, tag: object = None) -> Value:
+        """A scalar or a matrix, with the structure that its domain asks for."""
+        variable = self.variable(member.name)
+        rows, columns = self.layout(variable)
+        structure = variable.domain.structure
+
+        def entry(i: int, j: int, span: Range = span) -> Value:
+            return self.cell((*member, (tag, i, j)), span, "entry" if role == "scalar" else role)
+
+        if rows == columns == 1:
+            if structure.startswith("positive"):
+                span = POSITIVE
+            return self.cell((*member, (tag, 0, 0)), span, role)
+        if rows == columns and self.weather.steering.get(member.name, 0) > 2 and structure != "diagonal":
+            structure = "positive-definite"
+        places = [(i, j) for i in range(rows) for j in range(columns)]
+        if structure.startswith("positive"):
+            lower = [entry(i, j, POSITIVE if i == j else REALS) if j <= i else 0 for i, j in places]
+            factor = matrix(rows, columns, lower)
+            return multiply(factor, transpose(factor))
+        if structure == "symmetric":
+            return matrix(rows, columns, [entry(max(i, j), min(i, j)) for i, j in places])
+        return matrix(rows, columns, [entry(i, j) if i == j or not structure else 0 for i, j in places])
+
+    def unknown_function(self, member: Member, arguments: list[Value]) -> Value:
+        """A random sum of waves, pressed into the function's range."""
+        variable = self.variable(member.name)
+        rows, columns = self.layout(variable)
+        span = range_of(variable.domain)
+        self.budget.spend(rows * columns * _WAVES * (6 + 2 * len(arguments)))
+        if span.discrete:
+            raise UnsettledError("an unknown function takes whole values")
+        is_steered = member.name in self.weather.steering
+        span = span.between(0, arb.pos_inf()) if is_steered else span
+        values = [_press(self._waves(member, n, arguments), span) for n in range(rows * columns)]
+        if is_steered and self.weather.steering[member.name] > 1:
+            # So that integrals over the whole line exist.
+            decay = (-ball(sum(x * x for x in arguments)) / 2).exp()
+            values = [value * decay for value in values]
+        return matrix(rows, columns, values)
+
+    def _waves(self, member: Member, position: int, arguments: list[Value]) -> Value:
+        def coefficient(*place: int) -> Value:
+            return self.cell((*member, (position, *place)), REALS, "hidden")
+
+        result = coefficient()
+        for wave in range(_WAVES):
+            phase = coefficient(wave, -1) + sum(coefficient(wave, i) * x for i, x in enumerate(arguments))
+            result += coefficient(wave) * ball(phase).sin()
+        return result
+
+
+INTEGERS = -1
+"""The steering level of a symbol that has to be a whole number."""
+
+_LIKELY = ((0, arb.pos_inf()), (0, 1), (1, arb.pos_inf()))
+
+
+def _press(x: Value, span: Range) -> Value:
+    if span.low is None:
+        return x if span.high is None else span.high - x.exp()
+    return span.low + (x.exp() if span.high is None else (span.high - span.low) / (1 + x.exp()))

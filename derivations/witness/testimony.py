@@ -1,0 +1,164 @@
+"""The witness's public face: whether a claim holds in sampled worlds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from derivations.context.problem import Problem
+from derivations.formula.budget import Budget, OutOfBudgetError
+from derivations.formula.tree import Expr, Logic, Sym
+from derivations.witness import search
+from derivations.witness.compiler import Trait, profile
+from derivations.witness.display import show_apart, show_world
+from derivations.witness.inquiry import Inquiry
+from derivations.witness.observation import Observation, Status
+from derivations.witness.values import PRECISION, UnsettledError, precision
+
+_QUORUM = 2
+"""The fewest worlds, none with a size of 1, in which a claim must agree."""
+_FEWEST_TURNS = 3
+_AMPLE_WORK = 8_000
+"""Past this, a costly claim makes do with the fewest turns."""
+_EXTRA_TURNS = 32
+_EXTRA_WORK = {False: 500, True: 4_000}
+"""A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
+
+
+class Finding(Enum):
+    HOLDS = auto()
+    FAILS = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Testimony:
+    finding: Finding
+    worlds: int = 0
+    """How many agreed."""
+    reason: str = ""
+    values: Mapping[Sym, str] = field(default_factory=dict)
+    """The counterexample."""
+    left: str = ""
+    right: str = ""
+    narrowed: bool = False
+    """In some world one side was defined and the other was not."""
+    partly: bool = False
+    """It failed, yet held in some world with no size of 1."""
+
+
+def examine(
+    problem: Problem, budget: Budget, *, worlds: int = 6, seed: int = 0, shrink: bool = True
+) -> Testimony:
+    """Test a claim in about `worlds` worlds: more if it is cheap or has corners, and fewer if it is costly.
+
+    Without `shrink`, a failure comes with no counterexample, and as soon as it is seen.
+    """
+    found: list[Testimony] = []
+    with precision(PRECISION):
+        for claim, premises in _directions(problem.claim):
+            hearing = _Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds, shrink)
+            found.append(hearing.testimony())
+            if found[-1].finding is Finding.FAILS:
+                return replace(
+                    found[-1], partly=any(part.partly or part.finding is Finding.HOLDS for part in found)
+                )
+    weakest = min(found, key=lambda part: (part.finding is Finding.HOLDS, part.worlds))
+    return replace(weakest, narrowed=any(part.narrowed for part in found))
+
+
+def _directions(claim: Expr) -> list[tuple[Expr, tuple[Expr, ...]]]:
+    """Each conclusion, with the premises that its worlds must solve."""
+    if not isinstance(claim, Logic) or claim.connective not in ("implies", "iff"):
+        return [(claim, ())]
+    first, second = claim.operands
+    forwards = [(conclusion, (first, *premises)) for conclusion, premises in _directions(second)]
+    return forwards if claim.connective == "implies" else [*forwards, (first, (second,))]
+
+
+class _Hearing:
+    def __init__(self, inquiry: Inquiry, worlds: int, shrink: bool) -> None:
+        self.inquiry, self.worlds, self.shrink = inquiry, worlds, shrink
+        self.start = inquiry.budget.left
+        self.agreed: list[tuple[int, Observation]] = []
+        self.solid = 0
+        """Of the worlds that agreed, how many had no size of 1, in which too much is true."""
+        self.is_rugged = False
+
+    def testimony(self) -> Testimony:
+        try:
+            failure = self._sample() or self._hunt()
+            if failure is not None:
+                return self._refutation(failure)
+            reason = self.inquiry.obstacle
+        except OutOfBudgetError:
+            reason = "it takes too much work to evaluate"
+        except RecursionError:
+            reason = "it is nested too deeply to evaluate"
+        except UnsettledError as error:
+            reason = str(error)
+        if self.solid < min(_QUORUM, self.worlds):
+            return Testimony(Finding.UNKNOWN, len(self.agreed), reason, narrowed=self.inquiry.narrowed)
+        return Testimony(Finding.HOLDS, len(self.agreed), narrowed=self.inquiry.narrowed)
+
+    def _sample(self) -> Observation | None:
+        obstacle = ""
+        for turn in range(self.worlds + _EXTRA_TURNS):
+            if not self._goes_on(turn):
+                break
+            seen = self.inquiry.visit(turn)
+            if seen is None:
+                obstacle = obstacle or self.inquiry.obstacle
+                continue
+            if seen.status is not Status.AGREES:
+                return seen
+            self.agreed.append((turn, seen))
+            if not seen.world.cells:
+                self.solid = _QUORUM
+                break
+            self._take_stock(seen)
+        self.inquiry.obstacle = obstacle or "it could be tested at a size of 1 only"
+        return None
+
+    def _take_stock(self, seen: Observation) -> None:
+        cells = seen.world.cells.values()
+        sizes = [cell for cell in cells if cell.role in ("count", "dimension") and cell.span.high != 1]
+        self.solid += all(cell.value > 1 for cell in sizes)
+        if len(self.agreed) == 1:
+            self.is_rugged = (
+                profile(self.inquiry.claim).has(Trait.KINKED)
+                or self.inquiry.has_inequality
+                or bool(self.inquiry.premises)
+                or any(cell.span.discrete and cell.role in ("scalar", "index") for cell in cells)
+            )
+
+    def _goes_on(self, turn: int) -> bool:
+        spent = self.start - self.inquiry.budget.left
+        if turn < min(_FEWEST_TURNS, self.worlds):
+            return True
+        if self.solid < _QUORUM:
+            return turn < 2 * self.worlds if self.agreed else turn < self.worlds and spent < 4 * _AMPLE_WORK
+        return spent < (_AMPLE_WORK if turn < self.worlds else _EXTRA_WORK[self.is_rugged])
+
+    def _hunt(self) -> Observation | None:
+        """Plain sampling misses a narrow violation, so go looking from the closest calls."""
+        calls = sorted(
+            (pair for pair in self.agreed if 0 < pair[1].margin < 1), key=lambda pair: pair[1].margin
+        )
+        for turn, seen in [*calls[:1], *(pair for pair in calls[1:] if pair[0] < _QUORUM)]:
+            self.inquiry.resume(turn, seen.world)
+            if (reached := search.descend(self.inquiry, seen)).status is Status.DIFFERS:
+                return reached
+        return None
+
+    def _refutation(self, seen: Observation) -> Testimony:
+        reason = "one side is undefined" if seen.error else seen.remark or "the sides differ"
+        bare = Testimony(
+            Finding.FAILS, len(self.agreed), reason, narrowed=self.inquiry.narrowed, partly=self.solid > 0
+        )
+        if not self.shrink:
+            return bare
+        seen = search.shrink(self.inquiry, seen)
+        left, right = show_apart(seen.left, seen.right)
+        return replace(bare, values=show_world(seen.world), left=left, right=right)
