@@ -1,0 +1,54 @@
+"""A derived expression as a NumPy kernel. It is compiled from the very LaTeX that is printed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from derivations.context.standalone import quantity
+from derivations.estimation.notation import Column, is_square
+from derivations.estimation.printing import tex
+from derivations.formula import names
+from derivations.formula.symbols import stem
+from derivations.formula.tree import Index, Pow, Sym
+from derivations.reading.formulas import read_expression
+
+if TYPE_CHECKING:
+    from derivations.kernels.kernel import Kernel
+
+
+def python_name(name: sp.Basic) -> str:
+    r"""The keyword for a symbol or a family. `\sigma^2` is `sigma2`, and `\sigma_0^2` is `sigma2_0`."""
+    return names.python_name(_written(name))
+
+
+def _written(name: sp.Basic) -> Sym:
+    tree = read_expression(tex(name.base.label if name.is_Indexed else name))
+    base = tree.base if isinstance(tree, Pow) else tree
+    letter = stem(base)
+    if letter is None:
+        raise ValueError(f"{tex(name)} is not the name of a symbol")
+    scripts = (*base.indices, *base.upper) if isinstance(base, Index) else ()
+    label = "".join(s.letter if isinstance(s, Sym) else str(getattr(s, "value", "")) for s in scripts)
+    return letter.but(letter=letter.letter + "2" * is_square(name), label=letter.label + label)
+
+
+def compile_expression(expression: sp.Basic) -> Kernel:
+    """A vector such as φ(x) is passed whole. Scalars are read under stand-ins, so that none is misread."""
+    from derivations.formula.symbols import replace
+    from derivations.kernels.kernel import compile_kernel
+
+    columns = {c: sp.MatrixSymbol(c.args[0].name, *c.shape) for c in expression.atoms(Column)}
+    expression = expression.xreplace(columns)
+    labels = {base.label for base in expression.atoms(sp.IndexedBase)}
+    scalars = [
+        s for s in sp.ordered(expression.free_symbols - labels) if type(s) is sp.Symbol and not s.is_integer
+    ]
+    stand_ins = {
+        s: sp.Symbol(rf"v_{{\mathrm{{no{chr(97 + place)}}}}}", **s.assumptions0)
+        for place, s in enumerate(scalars)
+    }
+    tree = read_expression(tex(expression.xreplace(stand_ins)))
+    tree = replace(tree, {read_expression(tex(stand_in)): _written(s) for s, stand_in in stand_ins.items()})
+    return compile_kernel(quantity(tree))

@@ -1,0 +1,108 @@
+"""From a model's written formulas to SymPy, with each name kept as it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from derivations.context.standalone import quantity
+from derivations.estimation.models.record import ModelError
+from derivations.estimation.notation import symbol
+from derivations.formula.latex import to_latex
+from derivations.formula.names import python_name
+from derivations.formula.symbols import stem
+from derivations.formula.tree import TWO, Call, Expr, Index, Mul, Pow, Sym
+from derivations.symbolic.conversion import to_sympy
+
+_CONSTANTS = (Sym("e"), Sym("pi"))
+
+
+def names_in(tree: Expr) -> Iterator[Expr]:
+    """Each use of a symbol, with its scripts. That of a square is the whole square."""
+    match tree:
+        case Sym() | Index():
+            yield tree
+        case Pow(Sym() | Index(), exponent) if exponent == TWO:
+            yield tree
+        case Call(_, args, given):
+            for part in (*args, *given):
+                yield from names_in(part)
+        case _:
+            for child in tree.children:
+                yield from names_in(child)
+
+
+def unsquared(name: Expr) -> Expr:
+    return name.base if isinstance(name, Pow) else name
+
+
+class Alphabet:
+    r"""A name that carries `index` varies with the observation. Any other script is part of the name.
+
+    `declared` holds the parameters as the model lists them. One that is only ever listed squared, as
+    `\sigma^2` usually is, is a parameter in that form.
+    """
+
+    def __init__(self, index: Sym, declared: Collection[Expr] = (), squared: Collection[Expr] = ()) -> None:
+        self.index = symbol(to_latex(index), integer=True)
+        self._written_index, self._squared = index, squared
+        self._declared = {unsquared(name) for name in declared}
+        self.aliases: dict[Expr, sp.Expr] = {}
+        """Other ways to write a name, such as x for x_n."""
+
+    def name(self, written: Expr) -> sp.Expr:
+        """The symbol or `Indexed` behind a name, squared or not."""
+        written = unsquared(written)
+        if written in self.aliases:
+            return self.aliases[written]
+        letter = stem(written)
+        if letter is None:
+            raise ModelError(f"{to_latex(written)} is not the name of a symbol")
+        if letter.font == "bold":
+            raise ModelError(f"{to_latex(letter)} is a vector or a matrix: write the model out in scalars")
+        if isinstance(written, Index) and self._written_index in (*written.indices, *written.upper):
+            return self.member(written)
+        if written in self._squared:
+            return symbol(to_latex(written) + "^2", positive=True)
+        return symbol(to_latex(written))
+
+    def member(self, written: Expr) -> sp.Indexed:
+        letter = stem(written)
+        if letter is None or (isinstance(written, Index) and len(written.indices + written.upper) > 1):
+            raise ModelError(f"{to_latex(written)} is not a variable with one index")
+        return sp.IndexedBase(symbol(to_latex(letter)).name, real=True)[self.index]
+
+    def convert(self, written: Expr) -> sp.Expr:
+        """The names are hidden from `context`, which would read some of them as entries or constants."""
+        stand_ins: dict[Expr, Sym] = {}
+        understood = quantity(self._hide(written, stand_ins))
+        converted = to_sympy(understood.tree, understood.setting)
+        if unknown := sorted(map(str, (call.func for call in converted.atoms(AppliedUndef)))):
+            raise ModelError(f"the function {unknown[0]} is not defined")
+        if converted.has(sp.MatrixExpr, sp.Sum, sp.Product, sp.Integral):
+            raise ModelError("a model is made of scalars, with no sum, product or integral sign")
+        values = {python_name(stand_in): self._value(name) for name, stand_in in stand_ins.items()}
+        return converted.xreplace({s: values[s.name] for s in converted.free_symbols})
+
+    def _value(self, written: Expr) -> sp.Expr:
+        name = self.name(written)
+        return sp.sqrt(name) if written in self._squared and name.is_Symbol else name
+
+    def _hide(self, tree: Expr, stand_ins: dict[Expr, Sym]) -> Expr:
+        known = (*self._declared, *self.aliases)
+        match tree:
+            case Sym() | Index() if tree not in _CONSTANTS or tree in known:
+                return stand_ins.setdefault(tree, Sym("v", label=f"no{len(stand_ins)}"))
+            case Pow(Call(factor, (bracket,), ()), exponent) if factor in known:
+                return self._hide(Mul((factor, Pow(bracket, exponent))), stand_ins)
+            case Call(factor, (bracket,), ()) if factor in known:
+                return self._hide(Mul((factor, bracket)), stand_ins)
+            case Call(function):
+                return (
+                    tree.but(function=TWO)
+                    .map(lambda part: self._hide(part, stand_ins))
+                    .but(function=function)
+                )
+        return tree.map(lambda child: self._hide(child, stand_ins))

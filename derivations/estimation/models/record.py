@@ -1,0 +1,109 @@
+"""A model, as SymPy expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+from derivations.estimation.notation import symbol
+from derivations.estimation.printing import tex
+
+
+class ModelError(ValueError):
+    """The model is not one that can be estimated as it is written."""
+
+
+class Range(NamedTuple):
+    """An interval, or the integers in one. Whether it holds its ends matters only for integers."""
+
+    low: sp.Expr = -sp.oo
+    high: sp.Expr = sp.oo
+    integer: bool = False
+
+    def covers(self, other: Range) -> bool:
+        ends = ((self.low, other.low), (other.high, self.high))
+        return all(
+            a == b or a == -sp.oo or b == sp.oo or (a.is_number and b.is_number and a < b) for a, b in ends
+        )
+
+    def facts(self, name: sp.Basic) -> list[str]:
+        """The range in LaTeX. An end that is a parameter can be reached."""
+        low, high = (r"\le" if self.integer or end.free_symbols else "<" for end in (self.low, self.high))
+        above = r"\ge" if low == r"\le" else ">"
+        facts = [rf"{tex(name)} \in \mathbb{{Z}}"] if self.integer else []
+        if self.high == sp.oo:
+            return facts if self.low == -sp.oo else [*facts, f"{tex(name)} {above} {tex(self.low)}"]
+        start = "" if self.low == -sp.oo else f"{tex(self.low)} {low} "
+        return [*facts, f"{start}{tex(name)} {high} {tex(self.high)}"]
+
+
+class Family(NamedTuple):
+    """A named law in its own letters, and what the model puts for each of them."""
+
+    density: sp.Expr
+    parameters: tuple[sp.Symbol, ...]
+    """Those that vary smoothly, and leave the support alone."""
+    values: Mapping[sp.Symbol, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The law of `point`. Each of `conditions` is positive wherever the law is a proper one."""
+
+    point: sp.Expr
+    density: sp.Expr
+    support: Range
+    conditions: tuple[sp.Expr, ...] = ()
+    name: str = ""
+    """Empty for a density that was typed out."""
+    latex: str = ""
+    """A named law as it was written."""
+    convention: str = ""
+    family: Family | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """Independent observations: the law's point is the member `index` of a sample of `size`."""
+
+    law: Distribution
+    index: sp.Symbol
+    size: sp.Symbol
+    parameters: tuple[sp.Symbol, ...]
+    """Those to estimate. Every other symbol is known."""
+    ranges: Mapping[sp.Expr, Range]
+    """For every parameter, known constant and covariate."""
+    restricted: frozenset[sp.Symbol] = frozenset()
+    """The parameters that were given a narrower range than the law needs."""
+    priors: tuple[Distribution, ...] = ()
+
+    @property
+    def sample(self) -> sp.IndexedBase:
+        return self.law.point.base
+
+    @property
+    def limits(self) -> tuple[sp.Expr, ...]:
+        return self.index, sp.S.One, self.size
+
+    @property
+    def covariates(self) -> list[sp.Indexed]:
+        return [name for name in self.ranges if name.is_Indexed]
+
+    def spans(self, parameter: sp.Symbol) -> list[Range]:
+        """Its range, and then its prior's support if that is narrower."""
+        span = self.ranges[parameter]
+        supports = [prior.support for prior in self.priors if prior.point == parameter]
+        return [span, *(support for support in supports if not support.covers(span))]
+
+    def bounds_support(self, parameter: sp.Symbol) -> bool:
+        return bool(sp.Tuple(*self.law.support[:2]).has(parameter))
+
+    def unused(self, *candidates: str, **assumptions: bool) -> sp.Symbol:
+        """A symbol with the first of these names that means nothing in the model."""
+        names = (self.law.point, self.index, self.size, *self.ranges)
+        taken = {tex(name.base.label if name.is_Indexed else name) for name in names}
+        primed = (candidates[0] + "'" * count for count in range(1, len(taken) + 2))
+        return symbol(next(name for name in (*candidates, *primed) if name not in taken), **assumptions)

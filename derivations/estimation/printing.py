@@ -1,0 +1,369 @@
+"""SymPy expressions as a textbook sets them: data first, constants in front, one radical."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
+
+from derivations.estimation.notation import (
+    BAR,
+    Bracket,
+    Column,
+    Equation,
+    Expectation,
+    Extreme,
+    Inner,
+    Largest,
+    Partial,
+    Variance,
+    is_square,
+)
+
+_WIDE = (ExprWithLimits, sp.exp, sp.log, Expectation, Variance, Partial, Inner, Bracket)
+"""Factors that stand beside a fraction rather than on top of it."""
+
+_TALL = (r"\frac", r"\sum", r"\prod", r"\int", r"\sqrt", r"\binom", r"\left", r"\begin")
+
+
+def tex(expression: sp.Basic) -> str:
+    return str(_BookPrinter().doprint(_rename_nested(sp.sympify(expression, strict=True))))
+
+
+def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
+    """Highest degree in the data first, and numbers last; but a difference opens with its positive term."""
+    terms = sorted(total.args, key=_term_rank)
+    if is_negative(terms[0]) and len(terms) == 2 and not is_negative(terms[1]):
+        terms.reverse()
+    return terms
+
+
+def is_negative(term: sp.Expr) -> bool:
+    """Whether it is written with a minus in front."""
+    return bool((term.args[0] if term.is_Mul else term).as_coeff_Mul()[0].is_extended_negative)
+
+
+def _term_rank(term: sp.Expr) -> tuple[object, ...]:
+    by_name = sorted(str(s) for s in term.free_symbols)
+    return (
+        -_data_degree(term),
+        not term.free_symbols,
+        any(log.is_number for log in term.atoms(sp.log)),
+        is_negative(term),
+        by_name,
+        sp.default_sort_key(term),
+    )
+
+
+def _data_degree(term: sp.Basic) -> float:
+    if isinstance(term, sp.Indexed | sp.MatrixSymbol | Column):
+        return 1
+    degrees = [_data_degree(part) for part in term.args]
+    if term.is_Pow and term.exp.is_Integer and term.exp > 0:
+        return degrees[0] * int(term.exp)
+    return sum(degrees) if term.is_Mul or isinstance(term, Inner) else max(degrees, default=0)
+
+
+def _factor_rank(factor: sp.Expr) -> tuple[object, ...]:
+    base = factor.base if factor.is_Pow else factor
+    plain = not factor.is_Pow or factor.exp.is_number
+    tests = (
+        factor.is_number and not base.is_Function,
+        isinstance(base, sp.binomial),
+        base.is_Add and not base.has(sp.Indexed, *_WIDE) and base.has(sp.Symbol) and factor == base
+        and all(s.is_integer for s in base.free_symbols),
+        base.is_Symbol and base.is_integer and plain,
+        base.is_Symbol and plain,
+        isinstance(base, sp.Indexed) and plain,
+        base.has(BAR),
+        not isinstance(base, _WIDE),
+        not isinstance(base, sp.log | ExprWithLimits),
+        isinstance(base, ExprWithLimits),
+        True,
+    )  # fmt: skip
+    return [bool(test) for test in tests].index(True), sp.default_sort_key(base)
+
+
+def _rename_nested(expression: sp.Basic, taken: frozenset[sp.Symbol] = frozenset()) -> sp.Basic:
+    """A sum inside another over the same index gets an index of its own."""
+    if not expression.has(sp.Sum, Extreme):
+        return expression
+    if isinstance(expression, sp.Sum | Extreme):
+        for index in taken.intersection(expression.variables):
+            expression = expression.xreplace({index: spare_index(expression, taken)})
+        taken |= set(expression.variables)
+    parts = tuple(_rename_nested(part, taken) for part in expression.args)
+    return expression if parts == expression.args else expression.func(*parts)
+
+
+def spare_index(expression: sp.Basic, taken: Iterable[sp.Symbol] = ()) -> sp.Symbol:
+    used = {s.name for s in (*expression.atoms(sp.Symbol), *taken)}
+    return sp.Symbol(next(name for name in "mjlkirsuv" if name not in used), integer=True)
+
+
+def _fenced(latex: str, opening: str = "(", closing: str = ")") -> str:
+    if any(command in latex for command in _TALL):
+        return rf"\left{opening} {latex} \right{closing}"
+    return f"{opening}{latex}{closing}"
+
+
+def _script(latex: str) -> str:
+    return latex if len(latex) == 1 else f"{{{latex}}}"
+
+
+def _shared_denominator(total: sp.Expr) -> int:
+    """SymPy spreads the 2 of (M + 1)/2 over the terms."""
+    parts = [term.as_coeff_Mul() for term in total.args]
+    below = {sp.denom(number) for number, _ in parts}
+    return int(below.pop()) if len(below) == 1 and all(rest.is_Atom for _, rest in parts) else 1
+
+
+def _gather_roots(coefficient: sp.Expr, factors: list[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr], sp.Expr]:
+    """Undo SymPy's splitting of a square root: the coefficient, the other factors, and the radicand."""
+    roots = [f for f in factors if f.is_Pow and f.exp.is_Rational and f.exp.q == 2]
+    radicand = sp.Mul(*(root.base ** min(2 * root.exp, 1) for root in roots))
+    factors = factors + [root.base ** (root.exp - sp.S.Half) for root in roots if root.exp > 1]
+    whole = radicand.as_coeff_Mul()[0]
+    if coefficient.is_Rational and whole.is_Integer and coefficient.q % whole == 0:
+        coefficient, radicand = coefficient * whole, radicand / whole**2
+    return coefficient, [f for f in factors if f not in roots], radicand
+
+
+class _BookPrinter(LatexPrinter):
+    def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
+        name = str(expr.name)
+        if is_square(expr):
+            return self._print_Symbol(sp.Symbol(name[:-2])) + "^2"
+        return name if "\\" in name or "_" in name else str(super()._print_Symbol(expr))
+
+    _print_MatrixSymbol = _print_Symbol
+
+    def _print_Indexed(self, expr: sp.Indexed) -> str:
+        return f"{self._print(expr.base.label)}_{_script(''.join(map(self._print, expr.indices)))}"
+
+    def _print_Rational(self, expr: sp.Rational) -> str:
+        return str(expr) if expr.q == 1 else rf"{'-' * (expr.p < 0)}\frac{{{abs(expr.p)}}}{{{expr.q}}}"
+
+    def _print_Add(self, expr: sp.Expr, order: None = None) -> str:
+        if (below := _shared_denominator(expr)) != 1:
+            return rf"\frac{{{self._print(expr * below)}}}{{{below}}}"
+        first, *rest = (self._print(term) for term in ordered_terms(expr))
+        return str(first + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in rest))
+
+    _print_MatAdd = _print_Add
+
+    def _print_Mul(self, expr: sp.Expr) -> str:
+        coefficient, rest = expr.as_coeff_Mul()
+        return self._product(coefficient, list(sp.Mul.make_args(rest)))
+
+    def _print_MatMul(self, expr: sp.MatMul) -> str:
+        scalar, matrices = expr.as_coeff_matrices()
+        front = self._operand(scalar) if scalar.is_Add else self._print(scalar)
+        return {"1": "", "-1": "-"}.get(front, front + " ") + " ".join(map(self._operand, matrices))
+
+    def _product(self, coefficient: sp.Expr, factors: list[sp.Expr]) -> str:
+        sign = "-" if coefficient.is_extended_negative else ""
+        coefficient, factors, radicand = _gather_roots(abs(coefficient), factors)
+        above, below = ([part] for part in sp.fraction(coefficient))
+        for factor in factors:
+            if factor.is_Pow and is_negative(factor.exp):
+                below.append(factor.base**-factor.exp)
+            else:
+                above.append(factor)
+        if sp.numer(radicand) != 1:
+            above.append(sp.Pow(radicand, sp.S.Half, evaluate=False))
+        elif radicand != 1:
+            below.append(sp.Pow(1 / radicand, sp.S.Half, evaluate=False))
+        return sign + self._fraction([f for f in above if f != 1], [f for f in below if f != 1])
+
+    def _fraction(self, above: list[sp.Expr], below: list[sp.Expr]) -> str:
+        if not below:
+            return self._row(above, alone=False)
+        beside = [f for f in above if f.has(*_WIDE) or (f.is_Pow and r"\frac" in self._print(f))]
+        if any(
+            f.has(ExprWithLimits) or (f.is_Add and f.has(sp.Symbol) and any(g.is_Add for g in beside))
+            for f in below
+        ):
+            beside = []
+        top = self._row([f for f in above if f not in beside], alone=True)
+        fraction = rf"\frac{{{top}}}{{{self._row(below, alone=True)}}}"
+        return f"{fraction} {self._row(beside, alone=False)}" if beside else fraction
+
+    def _row(self, factors: Sequence[sp.Expr], *, alone: bool) -> str:
+        """Factors side by side. A sum or a log would swallow what follows it, so it is fenced."""
+        if not factors:
+            return "1"
+        if alone and len(factors) == 1:
+            return str(self._print(factors[0]))
+        *front, last = sorted(factors, key=_factor_rank)
+        greedy = ExprWithLimits | sp.log | Partial
+        parts = [_fenced(self._print(f)) if isinstance(f, greedy) else self._operand(f) for f in front]
+        parts.append(self._operand(last))
+        return parts[0] + "".join((r" \cdot " if part[0].isdigit() else " ") + part for part in parts[1:])
+
+    def _operand(self, expr: sp.Expr) -> str:
+        latex = str(self._print(expr))
+        return (
+            _fenced(latex)
+            if (expr.is_Add and _shared_denominator(expr) == 1) or latex.startswith("-")
+            else latex
+        )
+
+    def _base(self, expr: sp.Expr) -> str:
+        """Something that can take a superscript or a factorial sign."""
+        latex = str(self._print(expr))
+        closed = (
+            sp.Symbol | sp.Indexed | sp.MatrixSymbol | Column | AppliedUndef | Expectation | sp.Abs | sp.gamma
+        )
+        plain = isinstance(expr, closed | sp.NumberSymbol) or (expr.is_Integer and expr >= 0)
+        return latex if plain and not is_square(expr) else _fenced(latex)
+
+    def _print_Pow(self, expr: sp.Pow) -> str:
+        base, exponent = expr.args
+        if exponent == sp.S.Half:
+            return rf"\sqrt{{{self._print(base)}}}"
+        if is_negative(exponent) or (exponent.is_Rational and exponent.q == 2):
+            return self._product(sp.S.One, [expr])
+        if is_square(base) and exponent.is_Integer:
+            return f"{self._print(base)[:-2]}^{_script(str(2 * exponent))}"
+        return f"{self._base(base)}^{_script(self._exponent(exponent))}"
+
+    def _exponent(self, expr: sp.Expr) -> str:
+        above, below = sp.fraction(expr)
+        if below == 1 or not below.is_Atom:
+            return str(self._print(expr))
+        return f"{self._operand(above) if above.is_Add else self._print(above)}/{self._print(below)}"
+
+    def _print_exp(self, expr: sp.exp) -> str:
+        inside = self._print(expr.exp)
+        if any(command in inside for command in _TALL) or len(inside) > 24:
+            return rf"\exp\left\{{ {inside} \right\}}"
+        return f"e^{_script(inside)}"
+
+    def _print_log(self, expr: sp.log) -> str:
+        (value,) = expr.args
+        bare = value.is_Atom or isinstance(
+            value, sp.Indexed | sp.Product | AppliedUndef | sp.gamma | sp.binomial | sp.Abs
+        )
+        return rf"\ln {self._print(value)}" if bare else rf"\ln{_fenced(self._print(value))}"
+
+    def _print_factorial(self, expr: sp.factorial) -> str:
+        return self._base(expr.args[0]) + "!"
+
+    def _print_gamma(self, expr: sp.gamma) -> str:
+        return r"\Gamma" + _fenced(self._print(expr.args[0]))
+
+    def _print_binomial(self, expr: sp.binomial) -> str:
+        return r"\binom{{{}}}{{{}}}".format(*map(self._print, expr.args))
+
+    def _print_polygamma(self, expr: sp.polygamma) -> str:
+        order, value = expr.args
+        return r"\psi" + "'" * int(order) + _fenced(self._print(value))
+
+    def _print_Abs(self, expr: sp.Abs) -> str:
+        inside = expr.args[0]
+        if inside.is_Add and _data_degree(ordered_terms(-inside)[0]) > _data_degree(ordered_terms(inside)[0]):
+            inside = -inside
+        return _fenced(self._print(inside), "|", "|")
+
+    def _print_sign(self, expr: sp.sign) -> str:
+        return r"\operatorname{sign}" + _fenced(self._print(expr.args[0]))
+
+    def _print_Determinant(self, expr: sp.Determinant) -> str:
+        return rf"\det {self._print(expr.arg)}"
+
+    def _print_KroneckerDelta(self, expr: sp.KroneckerDelta) -> str:
+        return rf"\delta_{{{''.join(map(self._print, expr.args))}}}"
+
+    def _print_AppliedUndef(self, expr: AppliedUndef) -> str:
+        name = self._print(sp.Symbol(expr.func.__name__))
+        bar = self._print(BAR)
+        return str(name + _fenced(", ".join(map(self._print, expr.args)).replace(f", {bar},", f" {bar}")))
+
+    def _print_Column(self, expr: Column) -> str:
+        return str(self._print(expr.args[0]) + _fenced(self._print(expr.args[1])))
+
+    def _fold(self, command: str, expr: ExprWithLimits) -> str:
+        signs = (
+            f"{command}_{_script(self._print(index))}"
+            if low.is_infinite
+            else rf"{command}_{{{self._print(index)}={self._print(low)}}}^{_script(self._print(high))}"
+            for index, low, high in reversed(expr.limits)
+        )
+        return f"{' '.join(signs)} {self._operand(expr.function)}"
+
+    def _print_Sum(self, expr: sp.Sum) -> str:
+        return self._fold(r"\sum", expr)
+
+    def _print_Product(self, expr: sp.Product) -> str:
+        return self._fold(r"\prod", expr)
+
+    def _print_Extreme(self, expr: Extreme) -> str:
+        index, low, high = map(self._print, expr.limits[0])
+        command = r"\max" if isinstance(expr, Largest) else r"\min"
+        return rf"{command}_{{{low} \le {index} \le {high}}} {self._operand(expr.function)}"
+
+    def _limits(self, low: sp.Expr, high: sp.Expr) -> str:
+        return f"_{_script(self._print(low))}^{_script(self._print(high))}"
+
+    def _print_Integral(self, expr: sp.Integral) -> str:
+        signs = (r"\int" + (self._limits(*ends) if ends else "") for _, *ends in reversed(expr.limits))
+        measures = (rf"\, \mathrm{{d}}{self._print(limit[0])}" for limit in expr.limits)
+        return " ".join((*signs, self._operand(expr.function), *measures))
+
+    def _print_Bracket(self, expr: Bracket) -> str:
+        body, (variable, low, high) = expr.args
+        start = f"{self._print(variable)}={self._print(low)}"
+        return rf"\left[ {self._print(body)} \right]_{{{start}}}^{_script(self._print(high))}"
+
+    def _print_Expectation(self, expr: Expectation) -> str:
+        return r"\mathbb{E}" + _fenced(self._print(expr.args[0]), "[", "]")
+
+    def _print_Variance(self, expr: Variance) -> str:
+        return r"\operatorname{var}" + _fenced(self._print(expr.args[0]), "[", "]")
+
+    def _print_Partial(self, expr: Partial) -> str:
+        body, *variables = expr.args
+        if variables[0].is_Matrix:
+            return rf"\nabla_{{{self._print(variables[0])}}} {self._operand(body)}"
+        top = r"\partial" + (f"^{len(variables)}" if len(variables) > 1 else "")
+        powers = sp.Mul(*variables).as_powers_dict()
+        bottom = r" \, ".join(
+            rf"\partial {self._print(v)}" if powers[v] == 1 else rf"\partial {self._base(v)}^{powers[v]}"
+            for v in dict.fromkeys(variables)
+        )
+        if isinstance(body, AppliedUndef) and not body.has(BAR):
+            return rf"\frac{{{top} {self._print(sp.Symbol(body.func.__name__))}}}{{{bottom}}}"
+        return rf"\frac{{{top}}}{{{bottom}}} {self._operand(body)}"
+
+    def _print_Inner(self, expr: Inner) -> str:
+        left, right = expr.args
+        scalar, right = right.as_coeff_mmul() if right.is_MatMul else (1, right)
+        if scalar != 1:
+            return str(self._print(scalar * Inner(left, right)))
+        if left == right and not isinstance(left, sp.MatrixSymbol):
+            return rf"\lVert {self._print(left)} \rVert^2"
+        return rf"{self._base(left)}^{{\mathsf{{T}}}} {self._operand(right)}"
+
+    def _print_Transpose(self, expr: sp.Transpose) -> str:
+        return rf"{self._base(expr.arg)}^{{\mathsf{{T}}}}"
+
+    def _print_Inverse(self, expr: sp.Inverse) -> str:
+        inside = self._print(expr.arg) if isinstance(expr.arg, sp.MatrixBase) else self._base(expr.arg)
+        return f"{inside}^{{-1}}"
+
+    def _print_Identity(self, expr: sp.Identity) -> str:
+        return r"\mathbf{I}"
+
+    def _print_ZeroMatrix(self, expr: sp.ZeroMatrix) -> str:
+        return r"\mathbf{0}"
+
+    def _print_MatrixBase(self, expr: sp.MatrixBase) -> str:
+        rows = r" \\ ".join(" & ".join(map(self._print, row)) for row in expr.tolist())
+        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
+
+    def _print_Equation(self, expr: Equation) -> str:
+        return f"{self._print(expr.left)} = {self._print(expr.right)}"

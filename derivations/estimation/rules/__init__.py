@@ -1,0 +1,1 @@
+"""The rules from which derivations are built, by subject."""

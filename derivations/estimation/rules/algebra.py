@@ -1,0 +1,163 @@
+"""Substitution, brackets and logarithms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from itertools import product
+
+import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
+
+from derivations.estimation.notation import Operator
+from derivations.estimation.printing import is_negative, ordered_terms
+from derivations.estimation.rule import Rewrite, Rule, each, rule, rule_for
+
+Test = Callable[[sp.Expr], object]
+
+
+def substitute(values: Mapping[sp.Basic, sp.Basic], reason: str = "substitute") -> Rule:
+    """Put values for expressions that are known to equal them."""
+    return Rule("substitute", reason, lambda expression: expression.xreplace(values))
+
+
+def unfold(call: sp.Expr, value: sp.Expr, reason: str = "by definition") -> Rule:
+    """Use the definition `call = value` of a function, whatever its arguments."""
+
+    def instance(use: sp.Expr) -> sp.Expr:
+        return value.xreplace(dict(zip(call.args, use.args, strict=True)))
+
+    return Rule("unfold", reason, each(call.func, instance))
+
+
+def multiply_out(expression: sp.Expr, opens: Test = lambda _: True) -> list[sp.Expr]:
+    """The terms of an expression. Powers are opened only if `opens` says so; denominators never are."""
+    if expression.is_Add:
+        return [term for part in expression.args for term in multiply_out(part, opens)]
+    if expression.is_Mul:
+        factors = expression.args
+    elif not (isinstance(expression, sp.Pow | sp.exp) and opens(expression)):
+        return [expression]
+    elif expression.base.is_Add and expression.exp.is_Integer and expression.exp > 0:
+        factors = (expression.base,) * int(expression.exp)
+    else:
+        return [_split_power(expression)]
+    terms = (sp.Mul(*choice) for choice in product(*(multiply_out(f, opens) for f in factors)))
+    return list(sp.Add.make_args(sp.Add(*terms)))
+
+
+def _split_power(power: sp.Expr) -> sp.Expr:
+    base, exponent = power.as_base_exp()
+    parts = multiply_out(exponent) if base.is_positive else [exponent]
+    return sp.Mul(*(sp.expand_power_base(base**part, deep=False) for part in parts))
+
+
+def opaquely(rewrite: Rewrite, expression: sp.Expr) -> sp.Expr:
+    """Rewrite with sums and the like hidden: SymPy's own algebra goes wrong or astray inside them."""
+    hidden = (
+        ExprWithLimits,
+        Operator,
+        AppliedUndef,
+        sp.Indexed,
+        sp.log,
+        sp.exp,
+        sp.Abs,
+        sp.gamma,
+        sp.polygamma,
+        sp.Determinant,
+    )
+    parts = {part for part in sp.preorder_traversal(expression) if isinstance(part, hidden)}
+    parts |= {power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer}
+    masks = {part: sp.Dummy() for part in sp.ordered(parts)}
+    return rewrite(expression.xreplace(masks)).xreplace({mask: part for part, mask in masks.items()})
+
+
+def oriented(expression: sp.Expr) -> sp.Expr:
+    """Turn each bracket of a product so that it opens with the data."""
+    coefficient, rest = expression.as_coeff_Mul()
+    factors = []
+    for factor in sp.Mul.make_args(rest):
+        base, exponent = factor.as_base_exp()
+        if base.is_Add and exponent.is_Integer and _is_backwards(base):
+            coefficient, factor = coefficient * (-1) ** exponent, (-base) ** exponent
+        factors.append(factor)
+    return coefficient * sp.Mul(*factors)
+
+
+def _is_backwards(bracket: sp.Expr) -> bool:
+    data = [term for term in ordered_terms(bracket) if term.has(sp.Indexed)]
+    if data:
+        return is_negative(data[0])
+    # A probability's complement is 1 - p, but a count less one is N - 1.
+    number, rest = bracket.as_coeff_Add()
+    return bool(number == -1 and rest.is_Symbol and not rest.is_integer)
+
+
+def reduced(expression: sp.Expr) -> sp.Expr:
+    """One fraction, in lowest terms and factorised. It is zero if the expression is identically so."""
+    return oriented(opaquely(sp.factor, expression))
+
+
+@rule("simplify")
+def simplify(expression: sp.Expr) -> sp.Expr:
+    if isinstance(expression, sp.MatrixBase):
+        return expression.applyfunc(reduced)
+    if expression.has(sp.gamma):  # A ratio of gamma functions reads best whole.
+        return _common_factor(collect(expression))
+    return reduced(expression)
+
+
+def _common_factor(total: sp.Expr) -> sp.Expr:
+    shared = set.intersection(*(set(sp.Mul.make_args(term)) for term in sp.Add.make_args(total)))
+    factor = sp.Mul(*shared)
+    return factor * sp.Add(*(term / factor for term in sp.Add.make_args(total)))
+
+
+@rule("collect terms")
+def collect(expression: sp.Expr) -> sp.Expr:
+    return sp.Add(*multiply_out(expression, lambda _: False))
+
+
+@rule_for(sp.log, "the log of a product")
+def log_of_product(log: sp.log) -> sp.Expr:
+    """For a product of positive factors, such as densities."""
+    inside = log.args[0]
+    return sp.Sum(sp.log(inside.function), *inside.limits) if isinstance(inside, sp.Product) else log
+
+
+def expand_logs(positive: Test = lambda factor: factor.is_positive) -> Rule:
+    """Split the logs of products and powers, as far as their parts are known to be positive."""
+
+    def split(value: sp.Expr) -> sp.Expr:
+        constant, rest = value.as_independent(*value.free_symbols, as_Add=False)
+        if value.is_number:
+            return _log_of_number(value)
+        if isinstance(value, sp.exp):
+            return value.exp
+        if value.is_Pow and positive(value.base):
+            return sp.Add(*(value.exp * term for term in sp.Add.make_args(split(value.base))))
+        if value.is_Mul and constant.is_positive and all(map(positive, sp.Mul.make_args(rest))):
+            return sp.Add(split(constant), *map(split, sp.Mul.make_args(rest)))
+        return sp.log(value)
+
+    return Rule("expand_logs", "the laws of logarithms", each(sp.log, lambda log: split(log.args[0])))
+
+
+def _log_of_number(value: sp.Expr) -> sp.Expr:
+    """Keep 2π together, as the books do."""
+    if any(power.exp.is_Rational and power.exp.q == 2 for power in value.atoms(sp.Pow)) and value.is_Mul:
+        return _log_of_number(value**2) / 2
+    return -sp.log(1 / value) if sp.numer(value) == 1 else sp.log(value)
+
+
+@rule("combine the exponentials")
+def combine_exponentials(expression: sp.Expr) -> sp.Expr:
+    def combine(term: sp.Expr) -> sp.Expr:
+        exponents = [factor.exp for factor in term.args if isinstance(factor, sp.exp)]
+        if len(exponents) < 2:
+            return term
+        return sp.Mul(*(f for f in term.args if not isinstance(f, sp.exp))) * sp.exp(
+            sp.factor(sum(exponents))
+        )
+
+    return each(sp.Mul, combine)(expression)

@@ -1,0 +1,1 @@
+"""A derivation as terminal text, LaTeX, Markdown or a web page."""

@@ -1,0 +1,1 @@
+"""Chapter 1 of Bishop's Pattern Recognition and Machine Learning (PRML), derived by the engine."""
