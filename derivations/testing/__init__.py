@@ -1,0 +1,21 @@
+"""Property tests of numeric code against a formula."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from derivations.testing.errors import CannotTest, Mismatch, Unstable, WrongFormula
+
+if TYPE_CHECKING:
+    from derivations.testing.matching import assert_matches
+    from derivations.testing.strategies import inputs
+else:
+    _HOMES = {"assert_matches": "matching", "inputs": "strategies"}
+
+    def __getattr__(name: str) -> object:
+        """Load on first use: pytest imports this package for its plugin, in every run."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+__all__ = ["CannotTest", "Mismatch", "Unstable", "WrongFormula", "assert_matches", "inputs"]

@@ -1,0 +1,103 @@
+"""How far a right implementation may stray from the exact value. Nobody picks a tolerance."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from derivations.formula.tree import Relation
+from derivations.testing.entries import Array
+from derivations.testing.reference import Point, Reference
+from derivations.testing.rounding import solves_systems
+
+_NUDGES = 3
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The limits of a floating-point type. They are set as shares of its digits."""
+
+    epsilon: float
+    tiny: float
+    huge: float
+
+    @classmethod
+    def of(cls, dtype: np.dtype[np.floating]) -> Precision:
+        """Inputs are doubles, so a longer result cannot be held to more."""
+        limits = np.finfo(dtype if dtype.itemsize < 8 else np.float64)
+        return cls(float(limits.eps), float(limits.tiny), float(limits.max))
+
+    @property
+    def digits(self) -> float:
+        return -math.log10(self.epsilon)
+
+    def losing(self, share: float) -> float:
+        """The relative error of a result that has lost this share of its digits."""
+        return float(self.epsilon ** (1 - share))
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The error that an input excuses, in the largest entry of the result.
+
+    It has three terms: the result's own rounding, the formula's sensitivity to its inputs, and the
+    rounding within the formula. The last two cost further evaluations, and most inputs need neither.
+    """
+
+    reference: Reference
+    point: Point
+    exact: Array
+    precision: Precision
+
+    def covers(self, error: float, share: float) -> bool:
+        """Whether `error` is excused in code that may lose `share` of its digits beyond what it must."""
+        longest = max((np.size(value) for value in self.point.values()), default=1)
+        slack = self.precision.losing(share) * max(1, math.sqrt(longest) / 8)
+        # Underflow on the way to a very small result is no fault.
+        allowed = math.sqrt(self.precision.tiny) + slack * self.size
+        if error <= allowed or error <= (allowed := allowed + slack * self._sensitivity):
+            return True
+        allowed += slack * self._rounding
+        return error <= allowed or (allowed > self.size and solves_systems(self.reference.quantity))
+
+    @cached_property
+    def size(self) -> float:
+        return float(np.abs(self.exact).max())
+
+    @cached_property
+    def _sensitivity(self) -> float:
+        """The change in the result for a unit of relative change in the inputs."""
+        step = self.precision.losing(1 / 4)
+        rng = np.random.default_rng(0)
+        nearby = (self.reference.value(self._nudged(step, rng)) for _ in range(_NUDGES))
+        return max((float(np.abs(v - self.exact).max()) for v in nearby if v is not None), default=0) / step
+
+    def _nudged(self, step: float, rng: np.random.Generator) -> Point:
+        # A tie decides a comparison, so that `<` for `<=` is a fault, not a matter of rounding.
+        keep_ties = any(isinstance(node, Relation) for node in self.reference.quantity.tree.walk())
+        point, phase = dict(self.point), rng.uniform(1e3, 1e4)
+        for parameter in self.reference.signature.parameters:
+            value, domain = np.asarray(point[parameter.symbol]), parameter.domain
+            if value.dtype.kind != "f" or domain.values:
+                continue
+            noise = np.sin(phase * (1 + np.frexp(value)[0])) if keep_ties else rng.uniform(-1, 1, value.shape)
+            if domain.structure:
+                noise = (noise + noise.mT) / 2 if value.ndim > 1 else noise
+            # Matrix algorithms are accurate relative to the whole matrix, not entry by entry.
+            whole = value.ndim > 1 and not keep_ties and solves_systems(self.reference.quantity)
+            point[parameter.symbol] = value + step * noise * (np.abs(value).max() if whole else value)
+        return point
+
+    @cached_property
+    def _rounding(self) -> float:
+        """The formula's own error, in units of the last place."""
+        epsilon = self.precision.epsilon
+        bound = self.reference.rounding_error(self.point, epsilon) / epsilon
+        if solves_systems(self.reference.quantity):
+            return bound
+        # It may excuse code that is accurate in absolute terms, but not cancellation of any size.
+        largest = max((float(np.abs(value).max()) for value in self.point.values()), default=0)
+        return min(bound, max(1, largest) * max(1, self.size))

@@ -1,0 +1,74 @@
+"""What wrong code computes instead, where that can be told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from derivations.formula.edits import small_edits
+from derivations.formula.latex import to_latex
+from derivations.testing.entries import Array
+from derivations.testing.trial import Trial
+
+_EDITS = 300
+_EVIDENCE = 4
+_SINGLE = float(np.finfo(np.float32).eps)
+
+
+def diagnose(failure: Trial, panel: Sequence[Trial]) -> str:
+    """One sentence that fits the failure and the typical trials of `panel`, or nothing."""
+    trials = [trial for trial in panel if np.isfinite(trial.got).all()]
+    if len(trials) < _EVIDENCE or not any(trial.is_noticeable for trial in trials):
+        return ""
+    if np.isfinite(failure.got).all():
+        trials.append(failure)
+    return next(_explanations(trials), "")
+
+
+def _explanations(trials: Sequence[Trial]) -> Iterator[str]:
+    got = np.concatenate([trial.got.ravel() for trial in trials])
+    exact = np.concatenate([trial.example.exact.ravel() for trial in trials])
+    slight = np.allclose(got, exact, rtol=100 * _SINGLE, atol=100 * _SINGLE)
+    if not slight:
+        yield from _variants(trials)
+        yield from _rearrangements(trials)
+    with np.errstate(all="ignore"):
+        if _is_constant(gaps := got - exact, 1e-4 if slight else 1e-6):
+            yield f"it is always too {'large' if gaps[0] > 0 else 'small'} by {abs(np.median(gaps)):.6g}"
+        if _is_constant(ratios := got[exact != 0] / exact[exact != 0] - 1, 1e-4 if slight else 1e-6):
+            yield f"it is always {1 + np.median(ratios):.10g} times the formula"
+    if slight and np.array_equal(got, got.astype(np.float32)) and trials[0].precision.epsilon < _SINGLE:
+        yield "its results are single-precision numbers: if that is meant, pass dtype=numpy.float32"
+    if slight:
+        yield "the error is slight but everywhere: look for an added epsilon, a short constant or single precision"
+
+
+def _is_constant(values: Array, tolerance: float) -> bool:
+    return bool(values.size > 1 and np.ptp(values) < tolerance * np.abs(values).max())
+
+
+def _agrees(trial: Trial, value: Array | None) -> bool:
+    if value is None or value.shape != trial.got.shape:
+        return False
+    return bool(np.abs(trial.got - value).max() <= trial.precision.losing(1 / 3) * (1 + np.abs(value).max()))
+
+
+def _variants(trials: Sequence[Trial]) -> Iterator[str]:
+    reference = trials[0].reference
+    trials = sorted(trials, key=lambda trial: not trial.is_noticeable)
+    for edit in islice(small_edits(reference.quantity.tree, reference.signature.sizes), _EDITS):
+        if all(_agrees(trial, reference.variant(trial.example.point, edit.tree)) for trial in trials):
+            yield f"it matches the formula with {edit.description}:\n    {to_latex(edit.tree)}"
+
+
+def _rearrangements(trials: Sequence[Trial]) -> Iterator[str]:
+    reference = trials[0].reference
+    if all(_agrees(trial, trial.example.exact.T) for trial in trials):
+        yield "it returns the transpose"
+    for parameter in reference.signature.parameters:
+        symbol = parameter.symbol
+        points = ({**trial.example.point, symbol: np.flip(trial.example.point[symbol])} for trial in trials)
+        if parameter.dimensions and all(map(_agrees, trials, map(reference.value, points))):
+            yield f"it matches the formula with {parameter.name} in reverse order"

@@ -1,0 +1,74 @@
+"""A failure as text: the input as code to paste, and then what went wrong."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from derivations.testing.entries import Array
+from derivations.testing.sampling import PERIOD
+from derivations.testing.subject import Subject
+from derivations.testing.trial import Trial
+
+_PRINTED = 100
+"""The most entries that are shown of one array."""
+
+
+def describe(subject: Subject, trial: Trial, *, wrong: bool, diagnosis: str) -> str:
+    arguments = subject.arguments(trial.reference.named(trial.example.point))
+    lines = [_headline(subject.name, trial, wrong), ""]
+    lines += [f"    {name} = {_code(value, len(name) + 7)}" for name, value in arguments.items()]
+    lines += [f"    {subject.spelling()}", "", *_comparison(trial)]
+    if diagnosis:
+        lines.append(f"  {diagnosis}")
+    return "\n".join(lines).rstrip()
+
+
+def _headline(name: str, trial: Trial, wrong: bool) -> str:
+    outcome = trial.outcome
+    if outcome.changed:
+        return f"{name} changes its caller's {' and '.join(outcome.changed)}"
+    if outcome.value is not None and trial.is_misshapen:
+        return f"{name} returns shape {outcome.value.shape}, but the formula has {trial.example.exact.shape}"
+    if outcome.error is not None:
+        return f"{name} raises on {'valid' if wrong else 'hard'} input"
+    if wrong:
+        return f"{name} does not compute the formula"
+    return f"{name} is right on benign input, but {'loses accuracy' if math.isfinite(trial.error) else 'breaks down'} here"
+
+
+def _comparison(trial: Trial) -> list[str]:
+    outcome, exact = trial.outcome, trial.example.exact
+    if outcome.changed:
+        return []
+    if outcome.value is None:
+        return [
+            f"  raised    {type(outcome.error).__name__}: {outcome.error}",
+            f"  expected  {_numbers(exact, 12)}",
+        ]
+    lines = [f"  got       {_numbers(outcome.value, 12)}", f"  expected  {_numbers(exact, 12)}"]
+    if not trial.is_misshapen:
+        lost, digits = round(trial.digits_lost), round(trial.precision.digits)
+        cause = f", after an {outcome.mishap}" if outcome.mishap else ""
+        lines.append(f"  {'all' if lost == digits else f'{lost} of'} {digits} digits are lost{cause}")
+    return lines
+
+
+def _code(value: Any, indent: int) -> str:
+    if not isinstance(value, np.ndarray):
+        return repr(value)
+    if value.size > 2 * PERIOD and np.array_equal(np.resize(value.flat[:PERIOD], value.shape), value):
+        return f"np.resize({value.flat[:PERIOD].tolist()}, {value.shape})"
+    code = f"np.array({_numbers(value, indent + len('np.array('))})"
+    return (
+        code if value.size <= _PRINTED else f"{code}  # shape {value.shape}: whole in the error's .arguments"
+    )
+
+
+def _numbers(array: Array, indent: int) -> str:
+    """With every digit that it takes to get the same floats back."""
+    return np.array2string(
+        array, 100, separator=", ", prefix=" " * indent, formatter={"all": str}, threshold=_PRINTED
+    )

@@ -1,0 +1,115 @@
+"""From a few plain choices to a full set of arguments that meets the givens."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from derivations.context.problem import Domain
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Sym
+from derivations.kernels.arguments import Parameter, Signature
+from derivations.kernels.linear import count
+from derivations.testing.constraints import Constraints
+from derivations.testing.entries import Array, Regime, Scene, draw, within
+from derivations.testing.reference import Point, Reference
+
+PERIOD = 7
+_TRIES_FOR_GIVENS = 30
+_HIDDEN_RANGES = (
+    Domain(low=Fraction(0), low_open=True),
+    Domain(low=Fraction(0), high=Fraction(1), low_open=True, high_open=True),
+    Domain(low=Fraction(1), low_open=True),
+)
+"""Where a formula may be defined though no given says so, as for a logarithm."""
+_TRIES_FOR_RANGES = 7
+
+
+class Recipe(NamedTuple):
+    """All that determines an example. Hypothesis draws these few numbers, and shrinks them."""
+
+    regime: Regime
+    sizes: tuple[int, ...]
+    decimals: int
+    seed: int
+    reach: float = 1.0
+    repeating: bool = False
+    """A long array that repeats a few numbers can be printed."""
+
+
+class Example(NamedTuple):
+    recipe: Recipe
+    point: Point
+    exact: Array
+
+
+class Sampler:
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+        self.sizes = _sizes(reference.signature)
+        """The symbols that set the lengths of arrays, in the order of a recipe's sizes."""
+        self._drawn = [p for p in reference.signature.parameters if p.symbol not in self.sizes]
+        self._constraints = Constraints(reference, self._drawn, self.sizes)
+
+    def example(self, recipe: Recipe) -> Example | None:
+        """None if the givens or the formula's own domain rule out every attempt."""
+        sizes = dict(zip(self.sizes, recipe.sizes, strict=True))
+        shapes = [tuple(count(length, sizes) for length in p.dimensions) for p in self._drawn]
+        if any(length < 1 for shape in shapes for length in shape) or not self._constraints.admit(sizes):
+            return None
+        failures = 0
+        for attempt in range(_TRIES_FOR_GIVENS):
+            point = self._point(recipe, sizes, shapes, attempt, failures)
+            if point is None:
+                continue
+            if (exact := self.reference.value(point)) is not None:
+                return Example(recipe, point, exact)
+            if (failures := failures + 1) == _TRIES_FOR_RANGES:
+                break
+        return None
+
+    def _point(
+        self,
+        recipe: Recipe,
+        sizes: Mapping[Sym, int],
+        shapes: list[tuple[int, ...]],
+        attempt: int,
+        failures: int,
+    ) -> Point | None:
+        scene = Scene(recipe.regime, recipe.decimals, (recipe.seed, attempt), recipe.reach)
+        arrays = {}
+        for place, (parameter, shape) in enumerate(zip(self._drawn, shapes, strict=True), 1):
+            rng = np.random.default_rng((*scene.seed, place))
+            values = draw(_narrowed(parameter, failures, rng), shape, scene, rng)
+            repeats = recipe.repeating and not parameter.domain.structure
+            arrays[parameter.symbol] = np.resize(values.flat[:PERIOD], shape) if repeats else values
+        self._constraints.impose(arrays, sizes)
+        if not all(p.domain.structure or within(arrays[p.symbol], p.domain) for p in self._drawn):
+            return None
+        point = {
+            **sizes,
+            **{symbol: array if array.ndim else array.item() for symbol, array in arrays.items()},
+        }
+        return point if self._constraints.admit(point) else None
+
+
+def _narrowed(parameter: Parameter, failures: int, rng: np.random.Generator) -> Domain:
+    """Each time that the formula proves undefined, guess at a range in which it is not."""
+    domain = parameter.domain
+    if not failures or domain.values or domain.structure or domain.low is not None or domain.high is not None:
+        return domain
+    square = len(parameter.dimensions) == 2 and len(set(parameter.dimensions)) == 1
+    if square and failures > 1:
+        return replace(domain, structure="positive-definite")
+    guesses = _HIDDEN_RANGES[:: 1 + domain.integer]
+    guess = guesses[failures - 1] if failures <= len(guesses) else guesses[rng.integers(len(guesses))]
+    return replace(guess, integer=domain.integer)
+
+
+def _sizes(signature: Signature) -> tuple[Sym, ...]:
+    lengths = [length for parameter in signature.parameters for length in parameter.dimensions]
+    return tuple({size: None for length in (*lengths, *signature.result) for size in free_symbols(length)})

@@ -1,0 +1,36 @@
+"""How large a formula's largest intermediate is, so that a double sum is not given the longest arrays."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+from derivations.context.problem import Quantity
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Expr, Index, Reduction, Sym
+from derivations.kernels.arguments import Signature
+from derivations.kernels.fused import shape
+from derivations.kernels.linear import count, length
+
+
+def workload(quantity: Quantity, signature: Signature, sizes: Mapping[Sym, int]) -> int:
+    """The most numbers that any one node takes, over all the loops that it depends on."""
+
+    def extent(tree: Expr) -> int:
+        # The other symbols in a limit are outer indices or small counts.
+        return count(tree, {symbol: sizes.get(symbol, longest) for symbol in free_symbols(tree)})
+
+    def loads(tree: Expr, loops: Mapping[Expr, int]) -> Iterator[int]:
+        repeats = math.prod(loops.get(symbol, 1) for symbol in free_symbols(tree))
+        yield repeats * math.prod(map(extent, shape(tree, quantity.setting)))
+        if isinstance(tree, Reduction):
+            trips = abs(extent(length(tree.low, tree.high))) if tree.low and tree.high else 1
+            yield from loads(tree.body, {**loops, tree.variable: max(1, trips)})
+        elif not isinstance(tree, Index):
+            for child in tree.children:
+                yield from loads(child, loops)
+
+    longest = max(sizes.values())
+    free: dict[Expr, int] = {index: extent(length(*axis)) for index, axis in signature.indices.items()}
+    arguments = (math.prod(map(extent, parameter.dimensions)) for parameter in signature.parameters)
+    return max(*arguments, *loads(quantity.tree, free), 0)
