@@ -1,0 +1,222 @@
+"""The Python face: plain functions, whose results print, render in Jupyter and convert to SymPy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from derivations.checking.running.escapes import swallowed_command
+from derivations.checking.running.records import RecordTask, is_claims_file, record_tasks
+from derivations.checking.running.results import Checked, Failure, Summary
+from derivations.checking.running.tasks import Claim, ClaimTask, PageTask, unwatched
+from derivations.checking.step import Step, Verdict
+
+if TYPE_CHECKING:
+    import sympy
+
+    from derivations.estimation.derivation import Derivation
+    from derivations.estimation.model import Estimation
+    from derivations.kernels.kernel import Kernel
+
+__all__ = ["Report", "Verdict", "Worked", "check", "check_file", "derive", "kernel", "show"]
+
+Formula: TypeAlias = "str | sympy.Basic"
+Formulas: TypeAlias = "Formula | Iterable[Formula]"
+
+_WORST_FIRST = (
+    Verdict.REFUTED, Verdict.UNREAD, Verdict.UNDECIDED, Verdict.CONDITIONAL,
+    Verdict.TESTED, Verdict.PROVED, Verdict.ASSUMED,
+)  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlacedStep(Step):
+    """A step, with the place of its sign."""
+
+    path: str
+    line: int
+    column: int
+    cell: int | None
+    id: Any
+
+
+class Report:
+    """The verdicts on a claim or a file. It is true only if something was checked, and all of it holds."""
+
+    def __init__(self, results: Iterable[Checked]) -> None:
+        self._results = tuple(results)
+        self._summary = Summary.of(self._results)
+        self.steps = tuple(_placed(checked, step) for checked in self._results for step in checked.steps)
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the worst step, or `undecided` if there is no step."""
+        return min((step.verdict for step in self.steps), key=_WORST_FIRST.index, default=Verdict.UNDECIDED)
+
+    @property
+    def holds(self) -> bool:
+        return self.verdict.holds
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def __iter__(self) -> Iterator[PlacedStep]:
+        return iter(self.steps)
+
+    def text(self, *, verbose: bool = False) -> str:
+        from derivations.reporting.terminal import Terminal
+
+        return "".join(Terminal(verbose=verbose, strict=True).report(self._results, self._summary)).rstrip()
+
+    def json(self) -> str:
+        from derivations.reporting.data import json_report
+
+        return "".join(json_report(self._results, self._summary))
+
+    def html(self) -> str:
+        from derivations.reporting.webpage import html_report
+
+        return "".join(html_report(self._results, self._summary))
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        from derivations.reporting.webpage import html_fragment
+
+        return html_fragment(self._results)
+
+
+class ClaimReport(Report):
+    def __init__(self, task: ClaimTask) -> None:
+        super().__init__([task.check()])
+        self._task = task
+
+    def sympy(self) -> sympy.Basic:
+        """The claim as we understood it, with its definitions expanded."""
+        from derivations.context.standalone import problem
+        from derivations.symbolic.conversion import to_sympy
+
+        understood = problem(self._task.claim.text, self._task.given)
+        return to_sympy(understood.claim, understood.setting)
+
+
+class Worked:
+    """A derivation, ready to print. `results` holds its conclusions by name, as SymPy expressions."""
+
+    def __init__(self, derivation: Derivation) -> None:
+        self.derivation = derivation
+        self.results = derivation.results
+
+    def kernel(self, name: str) -> Kernel:
+        """One of the results, as a NumPy function."""
+        return self.derivation.kernel(name)
+
+    def text(self, width: int = 100) -> str:
+        from derivations.reporting.derivation.text import as_text
+
+        return as_text(self.derivation, width)
+
+    def latex(self, *, document: bool = False) -> str:
+        from derivations.reporting.derivation.latex import as_latex
+
+        return as_latex(self.derivation, document=document)
+
+    def markdown(self) -> str:
+        from derivations.reporting.derivation.markdown import as_markdown
+
+        return as_markdown(self.derivation)
+
+    def html(self, *, figures: bool = True) -> str:
+        from derivations.reporting.derivation.html import as_html
+
+        return as_html(self.derivation, figures=figures)
+
+    def __repr__(self) -> str:
+        return self.text().rstrip()
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+
+class Estimator(Worked):
+    derivation: Estimation
+
+    def fit(self, **data: Any) -> dict[str, float]:
+        """The estimates for these data, by parameter name."""
+        return self.derivation.fit(**data)
+
+
+def check(claim: Formula, given: Formulas = (), *, macros: str = "") -> ClaimReport:
+    """Judge a claim under its givens, which are taken to be complete. A bad given raises `ValueError`."""
+    return ClaimReport(ClaimTask(Claim(_latex(claim)), _each_latex(given), macros, keep_statements=True))
+
+
+def check_file(
+    path: str | os.PathLike[str], given: Formulas = (), *, macros: str = "", encoding: str | None = None
+) -> Report:
+    """Judge each step of a document, or each claim of a `.jsonl` file. `macros` is LaTeX, not a path."""
+    from derivations.reading.files import FileError
+
+    path, facts = os.fspath(path), _each_latex(given)
+    if not is_claims_file(path):
+        return Report([PageTask(path, facts, macros, encoding, keep_statements=True).check()])
+    results = []
+    for task in record_tasks(path, RecordTask(Claim(""), facts, macros), encoding):
+        if isinstance(result := task.run(unwatched), Failure):
+            raise FileError(result.message)
+        results.append(result)
+    return Report(results)
+
+
+def show(name: str) -> Worked:
+    """One of the textbook's derivations. An unknown name raises a `ValueError` that lists the names."""
+    from derivations.textbook.catalogue import build
+
+    return Worked(build(name))
+
+
+def derive(
+    model: Formula, given: Formulas = (), *, estimate: Formulas = (), prior: Formulas = ()
+) -> Estimator:
+    """Derive a model's estimators: of all its parameters, or of those in `estimate`."""
+    from derivations.estimation.model import derive_model
+
+    priors = _each_latex(prior) or None
+    return Estimator(derive_model(_latex(model), _each_latex(given), _each_latex(estimate), priors))
+
+
+def kernel(formula: Formula, given: Formulas = ()) -> Kernel:
+    """A formula as a NumPy function, which takes its symbols by name."""
+    from derivations.context.standalone import quantity
+    from derivations.kernels.kernel import compile_kernel
+
+    return compile_kernel(quantity(_latex(formula), _each_latex(given)))
+
+
+def _latex(formula: Formula) -> str:
+    if isinstance(formula, str):
+        if command := swallowed_command(formula):
+            raise ValueError(f'Python took the start of {command} for an escape: write a raw string, r"..."')
+        return formula
+    import sympy
+
+    from derivations.formula.latex import to_latex
+    from derivations.symbolic.conversion import from_sympy
+
+    if isinstance(formula, bool | sympy.logic.boolalg.BooleanAtom):
+        raise TypeError(f"SymPy already made this {formula}: write sympy.Eq(left, right, evaluate=False)")
+    if not isinstance(formula, sympy.Basic | sympy.MatrixBase):
+        raise TypeError(f"a formula is a string of LaTeX or a SymPy expression, not {formula!r}")
+    return to_latex(from_sympy(formula))
+
+
+def _each_latex(formulas: Formulas) -> tuple[str, ...]:
+    is_many = isinstance(formulas, Iterable) and not isinstance(formulas, str)
+    return tuple(map(_latex, formulas if is_many else [formulas]))
+
+
+def _placed(checked: Checked, step: Step) -> PlacedStep:
+    return PlacedStep(**vars(step), **checked.source.place(step.offset)._asdict(), id=checked.id)

@@ -1,0 +1,42 @@
+"""From the paths that a user names to tasks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+
+from derivations.checking.running.records import RecordTask, is_claims_file, record_tasks
+from derivations.checking.running.tasks import Claim, ClaimTask, PageTask, Task
+from derivations.reading.files import find_files
+from derivations.reading.settings import Settings
+
+
+def expand(paths: Iterable[str], settings: Settings, *, force_exclude: bool = False) -> list[str]:
+    """Each file once, and each folder's documents. Exclusions spare a file that is named outright."""
+    files: dict[str, str] = {}
+    for path in paths:
+        is_folder = os.path.isdir(path)
+        for file in map(str, find_files([path])) if is_folder else [path]:
+            if not ((is_folder or force_exclude) and settings.excludes(file)):
+                files.setdefault(os.path.abspath(file), file)
+    return list(files.values())
+
+
+def tasks_for(
+    files: Iterable[str],
+    settings: Settings,
+    *,
+    claims: Iterable[str] = (),
+    given: tuple[str, ...] = (),
+    keep_statements: bool = False,
+) -> Iterator[Task]:
+    """The project's givens describe its pages. A claim has only its own, and those in `given`."""
+    macros = settings.read_macros()
+    for claim in claims:
+        yield ClaimTask(Claim(claim), given, macros, keep_statements=keep_statements)
+    template = RecordTask(Claim(""), given, macros, keep_statements=keep_statements)
+    for file in files:
+        if is_claims_file(file):
+            yield from record_tasks(file, template, settings.encoding)
+        else:
+            yield PageTask(file, (*settings.given, *given), macros, settings.encoding, keep_statements)

@@ -1,0 +1,81 @@
+"""What a task yields, and the tally of a run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from derivations.checking.step import Step, Verdict
+from derivations.reading.document import Caution, Place
+from derivations.reading.page import Statement
+
+UNSETTLED = (Verdict.CONDITIONAL, Verdict.UNDECIDED, Verdict.UNREAD)
+
+
+class Source(Protocol):
+    """The text that a step's offsets point into."""
+
+    @property
+    def text(self) -> str: ...
+
+    def place(self, offset: int) -> Place: ...
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The verdicts on one document, or on one claim."""
+
+    path: str
+    source: Source
+    steps: tuple[Step, ...]
+    warnings: tuple[Caution, ...] = ()
+    id: Any = None
+    """As in the claim's `.jsonl` record."""
+    statements: tuple[Statement, ...] = ()
+    """Kept only for a report that typesets them."""
+
+
+class Failure(NamedTuple):
+    """An input that could not be checked at all."""
+
+    message: str
+
+
+Result = Checked | Failure
+
+
+@dataclass
+class Summary:
+    """How much was checked, and with what outcome."""
+
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    paths: set[str] = field(default_factory=set)
+    failures: int = 0
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> Summary:
+        summary = cls()
+        for result in results:
+            summary.add(result)
+        return summary
+
+    def add(self, result: Result) -> None:
+        if isinstance(result, Failure):
+            self.failures += 1
+        else:
+            self.verdicts.update(step.verdict for step in result.steps)
+            self.paths.add(result.path)
+
+    @property
+    def steps(self) -> int:
+        return self.verdicts.total()
+
+    @property
+    def unsettled(self) -> int:
+        return sum(self.verdicts[verdict] for verdict in UNSETTLED)
+
+    def passes(self, *, strict: bool) -> bool:
+        lacking = self.unsettled or not self.steps
+        return not (self.verdicts[Verdict.REFUTED] or (strict and lacking))

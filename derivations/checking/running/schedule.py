@@ -1,0 +1,61 @@
+"""A stream of tasks in, their results out in the same order, with a bounded number in between."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from itertools import chain, islice
+
+from derivations.checking.running.executors import Crew, cluster, cores, local
+from derivations.checking.running.results import Result
+from derivations.checking.running.tasks import ClaimTask, PageTask, Task
+
+BATCH = 8
+"""Claims to a batch: enough to hide the cost of a future, and few enough to share the last ones fairly."""
+LOOKAHEAD = 32
+"""Batches in flight for each worker, so that one slow batch does not leave the others idle."""
+_PRELOAD = {ClaimTask: "derivations.checking.claims", PageTask: "derivations.checking.pages"}
+
+
+def run(
+    tasks: Iterable[Task], *, timeout: float, jobs: int | None = None, scheduler: str | None = None
+) -> Generator[Result, None, None]:
+    """Closing the generator stops the workers."""
+    batches = _batches(tasks)
+    first = list(islice(batches, jobs or cores()))
+    if not first:
+        return
+    preload = [
+        module for kind, module in _PRELOAD.items() if any(isinstance(batch[0], kind) for batch in first)
+    ]
+    with cluster(scheduler) if scheduler else local(len(first), preload) as crew:
+        yield from _in_order(chain(first, batches), crew, timeout)
+
+
+def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    batch: list[Task] = []
+    for task in tasks:
+        batch.append(task)
+        if isinstance(task, PageTask) or len(batch) == BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _in_order(batches: Iterable[list[Task]], crew: Crew, timeout: float) -> Iterator[Result]:
+    pending: deque[tuple[list[Task], Future[list[Result]]]] = deque()
+    for batch in batches:
+        pending.append((batch, crew.executor.submit(crew.perform, batch, timeout)))
+        while pending and (pending[0][1].done() or len(pending) >= LOOKAHEAD * crew.size):
+            yield from _results(*pending.popleft())
+    while pending:
+        yield from _results(*pending.popleft())
+
+
+def _results(batch: list[Task], future: Future[list[Result]]) -> list[Result]:
+    try:
+        return future.result()
+    except (Exception, CancelledError) as error:
+        return [task.lost(f"no worker could run this: {error!r}") for task in batch]

@@ -1,0 +1,57 @@
+"""The `derivations` command. Each subcommand imports what it needs when it runs, so that help is instant."""
+
+from __future__ import annotations
+
+import gc
+import io
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from derivations.cli import check, code, worked
+
+EXAMPLES = """\b
+Examples:
+  derivations check notes.md
+  derivations show gaussian-bias
+  derivations derive 'x_n \\sim \\mathrm{Poisson}(\\lambda)'
+  derivations test stats.py:mean '\\frac1N \\sum_{n=1}^N x_n'
+"""
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command(epilog=check.EXAMPLES, no_args_is_help=True)(check.check)
+app.command(epilog=worked.SHOW_EXAMPLES)(worked.show)
+app.command(epilog=worked.DERIVE_EXAMPLES, no_args_is_help=True)(worked.derive)
+app.command(epilog=code.EXAMPLES, no_args_is_help=True)(code.test)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"derivations {version('derivations')}")
+        raise typer.Exit
+
+
+@app.callback(epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+def derivations(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """A spell-checker for mathematics: it reads LaTeX derivations and says whether each step holds."""
+
+
+def main() -> None:
+    # We build many small trees and few cycles, so the default of a collection every 700 objects is waste.
+    gc.set_threshold(50_000, 20, 100)
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        app()
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection on its way out.

@@ -1,0 +1,51 @@
+"""`derivations test`, which holds a function against its formula."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from derivations.cli.console import FAILED, Given, refuse, refusing
+from derivations.reporting.printable import printable
+
+EXAMPLES = """\b
+Examples:
+  derivations test stats.py:mean '\\frac1N \\sum_{n=1}^N x_n'
+  derivations test numpy:var '\\frac1N \\sum_{n=1}^N (x_n - \\bar x)^2' --name x=a
+
+Exit status: 0 if the function matches, 1 if it is wrong or unstable, 2 for a wrong call.
+"""
+
+Target = Annotated[str, Argument(metavar="FUNCTION", help="module:function, or file.py:function.")]
+Formula = Annotated[str, Argument(metavar="FORMULA", help="What it should compute, in LaTeX.")]
+Names = Annotated[
+    list[str] | None,
+    Option("--name", metavar="SYMBOL=ARGUMENT", help="The function's own name for a symbol."),
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Seed for drawing the inputs.")]
+
+
+def test(
+    target: Target, formula: Formula, given: Given = None, names: Names = None, seed: Seed = None
+) -> None:
+    """Property-test a Python function against a formula."""
+    renamed = dict(map(_pair, names or ()))
+    from derivations.testing import Mismatch, assert_matches
+    from derivations.testing.targets import load_function
+
+    try:
+        with refusing(ValueError):
+            tried = assert_matches(load_function(target), formula, given or (), names=renamed, seed=seed)
+    except Mismatch as failure:
+        print(*map(printable, f"{type(failure).__name__}: {failure}".split("\n")), sep="\n")
+        raise typer.Exit(FAILED) from None
+    print(f"{printable(target)} matches the formula on {tried:,} inputs")
+
+
+def _pair(mapping: str) -> tuple[str, str]:
+    symbol, _, argument = (part.strip() for part in mapping.partition("="))
+    if not (symbol and argument):
+        refuse(f"--name {mapping}: expected SYMBOL=ARGUMENT, such as x=data")
+    return symbol, argument

@@ -1,0 +1,1 @@
+"""Verdicts and derivations, written out for people and for programs."""
