@@ -51,6 +51,8 @@ class Range(ArrayExpr):
 
     axis: Axis
     start: ArrayExpr
+    spans: bool = False
+    """As a subscript, it covers its whole dimension."""
 
     @cached_property
     def axes(self) -> tuple[Axis, ...]:

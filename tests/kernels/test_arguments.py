@@ -116,6 +116,10 @@ def test_scalars_broadcast_against_each_other():
     np.testing.assert_array_equal(got, [[4, 2], [2, 1], [0, 0]])
 
 
+def test_a_quotient_of_integers_is_exact():
+    assert kernel(r"\sum_{k=1}^K \lfloor \frac{3 k}{3 K} \rfloor")(K=49) == 1
+
+
 def test_a_limit_may_be_an_array():
     np.testing.assert_array_equal(kernel(r"\sum_{k=1}^K k^2")(K=[3, 0, 2]), [14, 0, 5])
 

@@ -182,9 +182,8 @@ FORMULAS = [
 @pytest.fixture(params=["whole", "in blocks"])
 def either_way(request, monkeypatch):
     if request.param == "in blocks":
-        monkeypatch.setattr(source, "BLOCK", 0)
-        monkeypatch.setattr(blockwise, "BLOCK", 4)
-        monkeypatch.setattr(blockwise, "_BUFFERED", 64)
+        monkeypatch.setattr(source, "FEW", 0)
+        monkeypatch.setattr(blockwise, "_LONGEST_BLOCK", 4)
 
 
 def arguments_of(case):

@@ -10,6 +10,7 @@ import numpy as np
 from derivations.kernels.graph import FIRST, ONE, ZERO, ArrayExpr, Code, Constant, Map
 
 _LARGEST_UNROLLED_POWER = 16
+_MINUS_ONE = Constant(-1.0)
 
 
 def call(function: str, *args: ArrayExpr) -> ArrayExpr:
@@ -44,6 +45,14 @@ def where(condition: ArrayExpr, value: ArrayExpr, otherwise: ArrayExpr) -> Array
 
 
 def negative(value: ArrayExpr) -> ArrayExpr:
+    """The sign goes to a smaller factor, if there is one, where it costs less."""
+    above, below = factors(value)
+    if any(len(factor.axes) < len(value.axes) for factor in above + below) and not _negated(value):
+        return quotient([_MINUS_ONE, *above], below)
+    return _flipped(value)
+
+
+def _flipped(value: ArrayExpr) -> ArrayExpr:
     return _negated(value) or call("np.negative", value)
 
 
@@ -53,7 +62,11 @@ def _negated(value: ArrayExpr) -> ArrayExpr | None:
 
 
 def absolute(value: ArrayExpr) -> ArrayExpr:
-    return call("np.abs", _negated(value) or value)
+    """The same for x and -x, so that it is computed once."""
+    above, below = (
+        [Constant(abs(f.value)) if isinstance(f, Constant) else f for f in side] for side in factors(value)
+    )
+    return call("np.abs", quotient(above, below))
 
 
 def add(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:
@@ -67,7 +80,7 @@ def add(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:
 
 
 def subtract(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:
-    return add(left, negative(right))
+    return add(left, _flipped(right))
 
 
 def factors(value: ArrayExpr) -> tuple[list[ArrayExpr], list[ArrayExpr]]:
@@ -75,7 +88,7 @@ def factors(value: ArrayExpr) -> tuple[list[ArrayExpr], list[ArrayExpr]]:
     match value:
         case Map("np.negative", (operand,)):
             above, below = factors(operand)
-            return [Constant(-1.0), *above], below
+            return [_MINUS_ONE, *above], below
         case Map("np.multiply" | "np.divide", (left, right), real=True):
             first, second = factors(left), factors(right)[:: -1 if value.function == "np.divide" else 1]
             return first[0] + second[0], first[1] + second[1]
@@ -93,26 +106,30 @@ def divide(numerator: ArrayExpr, denominator: ArrayExpr) -> ArrayExpr:
 
 
 def quotient(above: list[ArrayExpr], below: list[ArrayExpr]) -> ArrayExpr:
-    """Smaller operands meet first, so that each pass over a large array does all that it can."""
-    if len(above) > 1 and Constant(-1.0) in above:
-        rest = list(above)
-        rest.remove(Constant(-1.0))
-        if not any(not factor.axes and factor != ONE for factor in rest + below):
-            return negative(quotient(rest, below))
-    result: ArrayExpr = ONE
-    for rank in sorted({len(factor.axes) for factor in above + below}):
-        top, bottom = ([f for f in side if len(f.axes) == rank] for side in (above, below))
-        top.sort(key=lambda factor: not isinstance(factor, Constant))
-        result = reduce(_times, top, result)
-        if bottom and (divisor := reduce(_times, bottom)) != ONE:
-            result = call("np.divide", result, divisor)
-    return result
+    """Division comes last, so that a quotient of integers is exact. A power of 2 may go below the line."""
+    scale = math.prod(factor.value for factor in above if isinstance(factor, Constant))
+    rest = [factor for factor in above if not isinstance(factor, Constant)]
+    if scale == -1 and rest and len({len(factor.axes) for factor in rest + below}) == 1:
+        return _flipped(quotient(rest, below))
+    if rest and _least_rank(below) < _least_rank(rest) and abs(math.frexp(scale)[0]) == 0.5:
+        scale, below = 1, [Constant(1 / scale), *below]
+    top, bottom = _product([Constant(float(scale)), *rest]), _product(below)
+    return top if bottom == ONE else call("np.divide", top, bottom)
+
+
+def _least_rank(operands: list[ArrayExpr]) -> float:
+    return min((len(operand.axes) for operand in operands), default=math.inf)
+
+
+def _product(operands: list[ArrayExpr]) -> ArrayExpr:
+    """Smaller operands meet first, so that few passes are over a large array."""
+    return reduce(_times, sorted(operands, key=lambda f: (len(f.axes), not isinstance(f, Constant))), ONE)
 
 
 def _times(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:
     if ONE in (left, right):
         return right if left == ONE else left
-    return negative(right) if left == Constant(-1.0) else call("np.multiply", left, right)
+    return _flipped(right) if left == _MINUS_ONE else call("np.multiply", left, right)
 
 
 def power(base: ArrayExpr, exponent: ArrayExpr) -> ArrayExpr:

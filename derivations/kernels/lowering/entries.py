@@ -55,7 +55,12 @@ def _take(
     for index, (first, size) in zip(indices, limits, strict=False):
         offset = minus(index, first)
         position = scope.whole(offset)
-        if _is_inside(offset, size, scope):
+        if isinstance(position, Range) and (position.start, position.axis.length) == (
+            FIRST,
+            scope.whole(size),
+        ):
+            subscripts.append(along(position.axis))
+        elif _is_inside(offset, size, scope):
             subscripts.append(position)
         elif scope.guarded:
             subscripts.append(inside := exact("rt.clipped", position, scope.whole(size)))

@@ -27,7 +27,7 @@ from derivations.kernels.extents import span
 from derivations.kernels.factors import factors_of
 from derivations.kernels.graph import ArrayExpr, Axis, Code, Constant, Fold, Map, Packed, Range, Take, integer
 from derivations.kernels.linear import length
-from derivations.kernels.lowering.arithmetic import exact, shifted, where
+from derivations.kernels.lowering.arithmetic import exact, real, shifted, where
 from derivations.kernels.lowering.folds import fold
 from derivations.kernels.lowering.scope import Place, Scope, along
 from derivations.kernels.signs import is_integer
@@ -106,7 +106,7 @@ def _hull(low: Expr, high: Expr, scope: Scope) -> problem.Axis | None:
 
 
 def _extreme(ufunc: str, limit: ArrayExpr) -> ArrayExpr:
-    return exact("int", Fold(ufunc, limit.axes, limit)) if limit.axes else limit
+    return exact("int", Fold(ufunc, limit.axes, real(limit))) if limit.axes else limit
 
 
 def _running(ufunc: str, body: ArrayExpr, variable: Sym, run: _Run) -> ArrayExpr | None:

@@ -130,5 +130,5 @@ def _sum(terms: Mapping[ArrayExpr, int], constant: int) -> ArrayExpr:
 
 
 def along(axis: Axis | None) -> ArrayExpr:
-    """The positions on an axis."""
-    return Range(axis, FIRST) if axis else FIRST
+    """All the positions in a dimension."""
+    return Range(axis, FIRST, spans=True) if axis else FIRST

@@ -1,6 +1,6 @@
 """What generated source calls, as `rt`. No function here changes its arguments, or returns a view of one."""
 
-from derivations.kernels.runtime.blockwise import BLOCK, Total, blocks, dot
+from derivations.kernels.runtime.blockwise import FEW, Total, blocks, dot, total
 from derivations.kernels.runtime.elementary import (
     finite,
     log1mexp,
@@ -39,9 +39,9 @@ from derivations.kernels.runtime.special import (
 )
 
 __all__ = [
-    "BLOCK", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
+    "FEW", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
     "double_factorial", "finite", "flattened", "joined", "kron", "least_squares", "log1mexp", "log1p",
     "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power", "polygamma", "polynomial", "root",
-    "running", "sign_power", "sum_log", "sum_log1p", "sum_xlog1py", "sum_xlogy", "unless_zero", "whole",
-    "xlog1py", "xlogy",
+    "running", "sign_power", "sum_log", "sum_log1p", "sum_xlog1py", "sum_xlogy", "total", "unless_zero",
+    "whole", "xlog1py", "xlogy",
 ]  # fmt: skip

@@ -11,24 +11,24 @@ import numpy as np
 Values: TypeAlias = Any
 """An array or a scalar, of NumPy's or of Python's."""
 
-BLOCK = 32_768
-"""The entries in a block: few enough for the cache, and enough to hide the cost of a call."""
+FEW = 32_768
+"""Arrays of up to so many entries are best handled whole."""
 
-_BUFFERED = 4 * BLOCK  # the entries in all of a loop's buffers: 1 MB
-_UNTHREADED = 8_192  # above 10,000 entries OpenBLAS wakes its threads, which costs more than it saves
+_LONGEST_BLOCK = 65_536  # short enough for the cache, and long enough to hide the cost of a call
+_WORKSPACE = 200_000  # the entries in all of a block's temporaries: 1.6 MB
+_ROW = 1_024
+_ONES = np.ones(_ROW)
 
 
-def blocks(
-    length: int, layouts: Sequence[tuple[int, ...]], width: int = 1, view: int = 1, held: int = 1
-) -> Iterator[tuple[Values, ...]]:
+def blocks(length: int, layouts: Sequence[tuple[int, ...]], others: int, held: int = 0) -> Iterator[Values]:
     """(start, stop, *buffers) for each block, with a buffer for each layout.
 
-    For each place on the axis, the widest temporary has `width` entries and the widest argument `view`.
-    The largest array that the loop holds anyway has `held` entries, so nothing is won by smaller blocks.
+    For each place on the axis, the loop's other temporaries have `others` entries. The largest array
+    that it holds anyway has `held` entries, so nothing is won by a smaller workspace.
     """
-    buffered = sum(map(math.prod, layouts))
-    entries_per_place = max(width, math.ceil(max(view, buffered) * BLOCK / _BUFFERED), 1)
-    step = min(max(BLOCK, held) // entries_per_place, length) or 1
+    width = sum(map(math.prod, layouts)) + others
+    step = min(max(_WORKSPACE, 3 * held) // max(width, 1), _LONGEST_BLOCK, length)
+    step = step - step % _ROW or step or 1
     buffers = [np.empty((*layout, step)) for layout in layouts]
     for start in range(0, length - step + 1, step):
         yield start, start + step, *buffers
@@ -56,10 +56,16 @@ class Total:
 
 
 def dot(left: Values, right: Values) -> Values:
+    """Row by row: short dot products round less, and do not wake the threads of BLAS."""
     size = len(left)
-    if size <= _UNTHREADED:
+    if size <= 8 * _ROW:
         return left.dot(right)
-    total = left[:_UNTHREADED].dot(right[:_UNTHREADED])
-    for start in range(_UNTHREADED, size, _UNTHREADED):
-        total += left[start : start + _UNTHREADED].dot(right[start : start + _UNTHREADED])
-    return total
+    end = size - size % _ROW
+    rows = total(np.vecdot(left[:end].reshape(-1, _ROW), right[:end].reshape(-1, _ROW)))
+    return rows if end == size else rows + left[end:].dot(right[end:])
+
+
+def total(x: Values) -> Values:
+    """A dot product starts in half the time of a reduction."""
+    size = len(x)
+    return x.dot(_ONES[:size]) if size <= _ROW else np.add.reduce(x)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from derivations.kernels.runtime.blockwise import Values, dot
+from derivations.kernels.runtime.blockwise import Values, dot, total
 from derivations.kernels.runtime.special import scipy_special
 
-_MANY = 2_048  # below this, the extra calls cost more than they save
+_SOME, _MANY = 400, 3_000  # from these sizes on, a few more calls, and then many more, pay for themselves
 _GROUP = 16
 _TAME = 2.0 ** (1000 // _GROUP)  # a group's product neither overflows nor underflows
 
@@ -17,7 +17,7 @@ def _is_many(x: Values) -> bool:
 
 
 def _lies_between(low: float, x: Values, high: float) -> bool:
-    return bool(np.minimum.reduce(x, None) > low and np.maximum.reduce(x, None) < high)
+    return bool(x.flat[x.argmin()] > low and x.flat[x.argmax()] < high)
 
 
 def log1p(x: Values) -> Values:
@@ -35,7 +35,7 @@ def log1p(x: Values) -> Values:
 
 def xlogy(weight: Values, x: Values) -> Values:
     """weight * log(x), but 0 where the weight is."""
-    if _is_many(x) and _lies_between(0, x, np.inf):
+    if 0 < x < np.inf if isinstance(x, float) else _is_many(x) and _lies_between(0, x, np.inf):
         return weight * np.log(x)
     return scipy_special().xlogy(weight, x)
 
@@ -58,17 +58,17 @@ def log_gamma(x: Values) -> Values:
 def sum_log(x: Values) -> Values:
     """One logarithm serves a group's product. The error is that of moving each x by half a rounding."""
     if len(x) < _MANY or not _lies_between(1 / _TAME, x, _TAME):
-        return np.add.reduce(np.log(x))
+        return total(np.log(x))
     grouped = len(x) - len(x) % _GROUP
-    total = np.add.reduce(np.log(np.multiply.reduce(x[:grouped].reshape(_GROUP, -1))))
-    return total if grouped == len(x) else total + sum_log(x[grouped:])
+    logs = total(np.log(np.multiply.reduce(x[:grouped].reshape(_GROUP, -1))))
+    return logs if grouped == len(x) else logs + sum_log(x[grouped:])
 
 
 def sum_log1p(x: Values) -> Values:
     """Rounding 1 + x does no harm if the total is large beside those roundings."""
-    if len(x) >= _MANY and abs(total := sum_log(x + 1)) * _GROUP > len(x):
-        return total
-    return np.add.reduce(log1p(x))
+    if len(x) >= _MANY and abs(logs := sum_log(x + 1)) * _GROUP > len(x):
+        return logs
+    return total(log1p(x))
 
 
 def _is_selection(weight: Values) -> bool:
@@ -77,8 +77,8 @@ def _is_selection(weight: Values) -> bool:
 
 
 def sum_xlogy(weight: Values, x: Values) -> Values:
-    if len(x) < _MANY // 4 or not _lies_between(0, x, np.inf):
-        return np.add.reduce(scipy_special().xlogy(weight, x))
+    if len(x) < _SOME or not _lies_between(0, x, np.inf):
+        return total(scipy_special().xlogy(weight, x))
     if _is_selection(weight):
         chosen = weight * x
         chosen += 1 - weight
@@ -87,6 +87,6 @@ def sum_xlogy(weight: Values, x: Values) -> Values:
 
 
 def sum_xlog1py(weight: Values, x: Values) -> Values:
-    if len(x) < _MANY or not _lies_between(-1, x, np.inf):
-        return np.add.reduce(scipy_special().xlog1py(weight, x))
+    if len(x) < _SOME or not _lies_between(-1, x, np.inf):
+        return total(scipy_special().xlog1py(weight, x))
     return sum_log1p(weight * x) if _is_selection(weight) else dot(weight, log1p(x))

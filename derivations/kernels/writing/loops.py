@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from textwrap import indent
 
@@ -12,6 +12,7 @@ from derivations.kernels.writing.listing import Listing
 from derivations.kernels.writing.writer import Writer, takes_buffer
 
 Folded = Fold | Dot
+_SCRATCH = 2  # temporaries inside the runtime's functions
 
 
 class Plan:
@@ -66,21 +67,23 @@ class _BlockWriter(Writer):
     def __init__(self, outer: Writer, axes: Collection[Axis], serials: Iterator[int]) -> None:
         super().__init__(Listing(serials))
         self._outer, self._cut = outer, axes
-        self._widths: dict[str, None] = {}
-        self._views: dict[str, None] = {}
         self._held: dict[str, None] = {}
+        self._unbuffered: dict[str, str] = {}
+        """The width of each temporary that has no buffer. An argument may need converting, so it counts."""
 
     def array(self, node: ArrayExpr) -> Array:
         if not self.last(node.axes):
             self.hold(node.axes)
             return self._outer.array(node)
-        is_view = isinstance(node, Take) and isinstance(node.source, Code)
-        (self._views if is_view else self._widths)[self._size(node.axes)] = None
-        return super().array(node)
+        array = super().array(node)
+        if not (isinstance(node, Map) and takes_buffer(node)):
+            self._unbuffered[array.code] = self._size(node.axes)
+        return array
 
     def hold(self, axes: tuple[Axis, ...]) -> None:
         """Note an array that is in memory anyway: blocks may be as large."""
-        self._held[self._size(axes)] = None
+        if axes:
+            self._held[self._size(axes)] = None
 
     def part(self, node: Folded) -> Array:
         """One block's share of a fold."""
@@ -108,12 +111,11 @@ class _BlockWriter(Writer):
         """Put the loop into the outer listing."""
         buffers = self.listing.share_buffers()
         layouts = ", ".join(f"({''.join(f'{size}, ' for size in layout)})" for layout in buffers.values())
-        options = "".join(
-            f", {option}={sizes[0] if len(sizes) == 1 else 'max(' + ', '.join(sizes) + ')'}"
-            for option, found in (("width", self._widths), ("view", self._views), ("held", self._held))
-            if (sizes := [size for size in found if size != "1"])
-        )
-        header = f"for {', '.join(['start', 'stop', *buffers])} in rt.blocks({length}, [{layouts}]{options}):"
+        widths = Counter(self._unbuffered.values()) + Counter({"1": _SCRATCH})
+        others = " + ".join(str(n) if size == "1" else f"{n} * {size}" for size, n in widths.items())
+        held = f", held={' + '.join(self._held)}" if self._held else ""
+        targets = ", ".join(["start", "stop", *buffers])
+        header = f"for {targets} in rt.blocks({length}, [{layouts}], {others}{held}):"
         body = "\n".join(self.listing.statements(movable=False))
         self._outer.listing.write(f"{header}\n{indent(body, '    ')}")
 

@@ -10,7 +10,7 @@ from textwrap import indent
 
 from derivations.formula.tree import Sym
 from derivations.kernels.graph import Code, Map, Packed, Take
-from derivations.kernels.runtime import BLOCK
+from derivations.kernels.runtime import FEW
 from derivations.kernels.writing.listing import Listing, name_temporaries
 from derivations.kernels.writing.loops import Plan, write_in_blocks
 from derivations.kernels.writing.writer import Writer
@@ -54,7 +54,7 @@ def _direct(result: Packed, plans: list[Plan], arguments: str) -> list[str]:
     writer = Writer(Listing(count()))
     for at, plan in enumerate(plans):
         sizes = {" * ".join(sorted(map(writer.length, axes))): None for axes in plan.shapes()}
-        large = " or ".join(f"{size} > {BLOCK}" for size in sizes if not _is_part(size, sizes))
+        large = " or ".join(f"{size} > {FEW}" for size in sizes if not _is_part(size, sizes))
         largest = "".join(f" and {plan.size.text} >= {other.size.text}" for other in plans[at + 1 :])
         writer.listing.write(f"if ({large}){largest}: return {_function_name(plan)}({arguments})")
     return _returning(writer.array(result).code, result, writer.listing)

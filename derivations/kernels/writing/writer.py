@@ -131,19 +131,21 @@ class Writer:
         axes = (*source.axes, *windows)
         if len(set(axes)) < len(axes) or any(s.axes and not isinstance(s, Range) for s in node.subscripts):
             return self._gather(node, source)
-        keys = [":"] * len(source.axes) + [self._key(node, subscript) for subscript in node.subscripts]
-        view = source.code if set(keys) <= {":"} else f"{source.code}[{', '.join(keys)}]"
+        keys = [":"] * len(source.axes) + [self._key(subscript) for subscript in node.subscripts]
+        while keys[-1:] == [":"]:
+            keys.pop()
+        view = f"{source.code}[{', '.join(keys)}]" if keys else source.code
         if isinstance(node.source, Code):
             return Array(
                 self.listing.assign(f"np.asarray({view}, float)" if axes else f"np.float64({view})"), axes
             )
         return Array(view, axes)
 
-    def _key(self, node: Take, subscript: ArrayExpr) -> str:
+    def _key(self, subscript: ArrayExpr) -> str:
         if not isinstance(subscript, Range):
             return self.array(subscript).code
         low, high = self._ends(subscript)
-        return f":{high}" if low == "0" else f"{low}:{high}"
+        return f"{low}:{high}" if low != "0" else ":" if subscript.spans else f":{high}"
 
     def _gather(self, node: Take, source: Array) -> Array:
         batch = [Array(f"np.arange({self.length(axis)})", (axis,)) for axis in source.axes]
@@ -159,6 +161,8 @@ class Writer:
                     operands = ", ".join(self.array(arg).code for arg in args)
                     return Array(self.listing.assign(f"{_SUMS[function]}({operands})"), ())
         body = self.array(node.body)
+        if node.ufunc == "np.add" and len(body.axes) == 1:
+            return Array(self.listing.assign(f"rt.total({body.code})"), ())
         positions = tuple(sorted(body.axes.index(axis) for axis in node.over))
         option = "" if positions == (0,) else f", {positions[0] if len(positions) == 1 else positions}"
         option += {"np.maximum": ", initial=-np.inf", "np.minimum": ", initial=np.inf"}.get(node.ufunc, "")
