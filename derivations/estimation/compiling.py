@@ -51,4 +51,5 @@ def compile_expression(expression: sp.Basic) -> Kernel:
     }
     tree = read_expression(tex(expression.xreplace(stand_ins)))
     tree = replace(tree, {read_expression(tex(stand_in)): _written(s) for s, stand_in in stand_ins.items()})
-    return compile_kernel(quantity(tree))
+    vectors = [v for v in sp.ordered(expression.atoms(sp.MatrixSymbol)) if v.cols == 1 and v.rows.is_Symbol]
+    return compile_kernel(quantity(tree, [rf"{tex(v)} \in \mathbb{{R}}^{{{tex(v.rows)}}}" for v in vectors]))

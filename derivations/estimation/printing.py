@@ -46,10 +46,18 @@ def is_negative(term: sp.Expr) -> bool:
     return bool((term.args[0] if term.is_Mul else term).as_coeff_Mul()[0].is_extended_negative)
 
 
+def is_plain_data(term: sp.Expr) -> bool:
+    """Whether it is made of observations and counts, with no parameter."""
+    members = term.atoms(sp.Indexed)
+    rest = term.xreplace(dict.fromkeys(members, sp.Dummy(integer=True))).free_symbols
+    return bool(members) and all(name.is_integer for name in rest)
+
+
 def _term_rank(term: sp.Expr) -> tuple[object, ...]:
     by_name = sorted(str(s) for s in term.free_symbols)
     return (
         -_data_degree(term),
+        not is_plain_data(term),
         not term.free_symbols,
         any(log.is_number for log in term.atoms(sp.log)),
         is_negative(term),
@@ -182,7 +190,7 @@ class _BookPrinter(LatexPrinter):
     def _fraction(self, above: list[sp.Expr], below: list[sp.Expr]) -> str:
         if not below:
             return self._row(above, alone=False)
-        beside = [f for f in above if f.has(*_WIDE) or (f.is_Pow and r"\frac" in self._print(f))]
+        beside = [f for f in above if f.has(*_WIDE) or (f.is_Pow and sp.denom(f.base) != 1)]
         if any(
             f.has(ExprWithLimits) or (f.is_Add and f.has(sp.Symbol) and any(g.is_Add for g in beside))
             for f in below

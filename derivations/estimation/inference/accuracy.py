@@ -8,7 +8,6 @@ from typing import NamedTuple
 import sympy as sp
 
 from derivations.estimation.derivation import Derivation
-from derivations.estimation.inference.information import averaging
 from derivations.estimation.inference.likelihood import listed
 from derivations.estimation.inference.moments import GammaStatistic, Moments
 from derivations.estimation.inference.stationary import Solution
@@ -17,7 +16,7 @@ from derivations.estimation.notation import Expectation, Variance
 from derivations.estimation.printing import tex
 from derivations.estimation.rule import Rule
 from derivations.estimation.rules.algebra import reduced, simplify, substitute
-from derivations.estimation.rules.equations import where_zero
+from derivations.estimation.rules.equations import roots
 from derivations.estimation.rules.expectation import (
     gamma_moments,
     independence,
@@ -25,7 +24,7 @@ from derivations.estimation.rules.expectation import (
     moments,
     variance_by_moments,
 )
-from derivations.estimation.rules.sums import gather_sums, normal_form, open_sums, pull_constants
+from derivations.estimation.rules.sums import centre, gather_sums, normal_form, pull_constants
 
 
 class Accuracy(NamedTuple):
@@ -74,14 +73,21 @@ class Assessor:
             page,
             name,
             parameter,
-            page.work(Expectation(name), written, *averaging(model, self.known)[:2], tidy),
+            page.work(
+                Expectation(name), written, linearity(model.sample), moments(self.known.expected), tidy
+            ),
         )
         gathered = written.then(lambda variance: Variance(gather_sums(model.sample)(variance.args[0])))
         page.say("Its variance is")
         variance = page.work(
-            Variance(name), gathered, independence(model.sample), moments(self.known.expected), tidy
+            Variance(name),
+            gathered,
+            independence(model.sample),
+            moments(self.known.expected),
+            tidy,
+            centre(self.solution.means),
         )
-        return Accuracy(bias, variance)
+        return Accuracy(bias, variance.xreplace(self.solution.averages(model)))
 
     def _joint(self, page: Derivation, parameter: sp.Symbol) -> Accuracy | None:
         """Where the score is the information times the estimators' error, its moments give theirs."""
@@ -112,10 +118,10 @@ class Assessor:
             return None
         total, name = model.unused("S", "T", "U", positive=True), names[parameter]
         definition = pull_constants(sp.Sum(statistic.term, model.limits))
-        value = where_zero(open_sums(parameter)(definition) - total)(self.solution.values[parameter])
-        value = sp.expand_power_base(reduced(value)).expand(deep=False)
+        found = roots(statistic.rate * total - model.size * statistic.shape, parameter)
+        value = sp.expand_power_base(found[0]).expand(deep=False) if len(found) == 1 else sp.S.Zero
         _, order = value.as_independent(total, as_Add=True)[1].as_coeff_exponent(total)
-        if value.has(model.sample, *model.parameters) or order == 0:
+        if order == 0:
             return None
         page.say("The estimator $$ depends on the data through one sum:", name)
         page.define(total, definition.xreplace(names))

@@ -9,20 +9,9 @@ from derivations.estimation.inference.maximum import Maximum, symmetric
 from derivations.estimation.inference.moments import Moments
 from derivations.estimation.models.record import Model
 from derivations.estimation.notation import Expectation
-from derivations.estimation.rule import Rule
 from derivations.estimation.rules.algebra import simplify, substitute
 from derivations.estimation.rules.expectation import linearity, moments
 from derivations.estimation.rules.sums import pull_constants, split_sums
-
-
-def averaging(model: Model, known: Moments) -> list[Rule]:
-    """The steps from the expectation of a linear function of sums to its value."""
-    return [
-        linearity(model.sample),
-        moments(known.expected),
-        pull_constants.then(split_sums).because("add up"),
-        simplify,
-    ]
 
 
 def fisher_information(page: Derivation, model: Model, maximum: Maximum, known: Moments) -> sp.Expr | None:
@@ -35,8 +24,19 @@ def fisher_information(page: Derivation, model: Model, maximum: Maximum, known: 
         return None
     draft = Derivation("")
     draft.say("It is the expected curvature of the log-likelihood:")
-    rules = [substitute(maximum.curvatures, "as above"), *averaging(model, known)]
-    entries = {derivative: draft.work(-Expectation(derivative), *rules) for derivative in maximum.curvatures}
+    written = substitute(maximum.curvatures, "as above")
+    random = [
+        written,
+        linearity(model.sample),
+        moments(known.expected),
+        pull_constants.then(split_sums).because("add up"),
+        simplify,
+    ]
+    fixed = [written.then(linearity(model.sample)).because("it is not random")]
+    entries = {
+        derivative: draft.work(-Expectation(derivative), *(random if value.has(model.sample) else fixed))
+        for derivative, value in maximum.curvatures.items()
+    }
     matrix = symmetric(entries)
     if matrix.has(Expectation):
         page.stop(

@@ -12,7 +12,7 @@ from derivations.estimation.models.record import Distribution, Model
 from derivations.estimation.models.trials import Trials
 from derivations.estimation.notation import BAR, function
 from derivations.estimation.printing import tex
-from derivations.estimation.rules.algebra import expand_logs, log_of_product, substitute, unfold
+from derivations.estimation.rules.algebra import expand_logs, like_terms, log_of_product, substitute, unfold
 from derivations.estimation.rules.sums import split_sums
 
 
@@ -40,7 +40,7 @@ def log_likelihood(page: Derivation, model: Model, trials: Trials) -> Objective:
         log_of_product,
         substitute({call: model.law.density}, "the density"),
         expand_logs(trials.positive),
-        split_sums,
+        split_sums.then(like_terms(*model.parameters)),
     )
     return Objective(name, value)
 

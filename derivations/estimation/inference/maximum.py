@@ -18,6 +18,7 @@ from derivations.estimation.notation import Largest, Partial, Smallest
 from derivations.estimation.rules.algebra import simplify, substitute, unfold
 from derivations.estimation.rules.calculus import differentiate
 from derivations.estimation.rules.equations import roots, where_zero
+from derivations.estimation.rules.sums import open_sums
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,13 @@ def _confirm(
     """Show that the stationary point is a maximum, and say whether it always lies in range."""
     hessian, hats = symmetric(second), substitute(solution.names)
     if hessian.rows == 1:
-        page.say("At the estimate it is")
-        stationary = where_zero(*map(hats, scores.values()))
-        page.define(model.unused("H", "C"), hats(hessian[0]), stationary, simplify)
+        opened = open_sums(*solution.names.values())
+        stationary = opened.then(where_zero(*(opened(hats(score)) for score in scores.values()))).then(
+            simplify
+        )
+        if hessian[0].has(model.sample):
+            page.say("At the estimate it is")
+            page.define(model.unused("H", "C"), hats(hessian[0]), stationary.because("the score is zero"))
         page.say("That is negative, and there is no other stationary point, so this is the maximum.")
     else:
         page.say(

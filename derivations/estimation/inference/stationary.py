@@ -18,7 +18,7 @@ from derivations.estimation.printing import tex
 from derivations.estimation.rule import Rule
 from derivations.estimation.rules.algebra import reduced, substitute
 from derivations.estimation.rules.equations import clear_fractions, on_each_side, roots, solve_for
-from derivations.estimation.rules.sums import centre, open_sums
+from derivations.estimation.rules.sums import centre, open_sums, split_factors
 
 _LONGEST = 260
 """An equation that leads nowhere is not worth printing with more characters of LaTeX than this."""
@@ -33,12 +33,17 @@ class Solution:
     values: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
     stable: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
     """Equal values that lose fewer digits, where there are any."""
+    means: dict[sp.Indexed, sp.Symbol] = field(default_factory=dict)
+    """The sample means that have been given names."""
     jointly: tuple[sp.Symbol, ...] = ()
     """The parameters that were found together, by inverting a matrix."""
 
     @property
     def unsolved(self) -> list[sp.Symbol]:
         return [parameter for parameter in self.names if parameter not in self.values]
+
+    def averages(self, model: Model) -> dict[sp.Symbol, sp.Expr]:
+        return {mean: sp.Sum(member, model.limits) / model.size for member, mean in self.means.items()}
 
     def resolved(self, expression: sp.Expr, *, stably: bool = False) -> sp.Expr:
         """In terms of the data and the unsolved parameters alone."""
@@ -114,11 +119,8 @@ class Solver:
         centred = centre(self.means)(value)
         if centred == value or not centred.has(sp.Sum) or centred.has(*self.solution.names.values()):
             return
-        averages = {
-            mean: sp.Sum(m, self.model.limits) / self.model.size
-            for m, mean in self.means.items()
-            if centred.has(mean)
-        }
+        self.solution.means |= {member: mean for member, mean in self.means.items() if centred.has(mean)}
+        averages = self.solution.averages(self.model)
         self.page.say(f"With the means {listed(Equation(*pair) for pair in averages.items())}, that is")
         self.page.define(self.solution.names[parameter], centred)
         self.solution.stable[parameter] = centred.xreplace(averages)
@@ -128,13 +130,9 @@ class Solver:
         block = [p for p, score in scores.items() if not score.diff(p).has(p)]
         if len(block) < 3:
             return
-        lefts = sp.Matrix(
-            [open_sums(*block)(clear_fractions(Equation(scores[p], sp.S.Zero)).left) for p in block]
-        )
-        matrix, column = (
-            -lefts.jacobian(block).as_immutable(),
-            lefts.xreplace(dict.fromkeys(block, sp.S.Zero)).as_immutable(),
-        )
+        _, scale = split_factors(scores[block[0]].diff(block[0]), *scores)
+        lefts = sp.ImmutableMatrix([open_sums(*block)(scores[p] / scale) for p in block])
+        matrix, column = -lefts.jacobian(block), lefts.xreplace(dict.fromkeys(block, sp.S.Zero))
         if matrix.has(*scores) or column.has(*scores) or not self.trials.positive(sp.Determinant(matrix)):
             return
         unknowns = sp.ImmutableMatrix([self.solution.names[p] for p in block])

@@ -55,7 +55,7 @@ class Bounds:
     def range_of(self, name: sp.Expr, *, integer: bool = False, numeric: bool = False) -> Range:
         """Unless it is `numeric`, the range may end at another symbol."""
         integer = integer or name in self.integers
-        lows: list[sp.Expr] = []
+        lows: list[sp.Expr] = [sp.S.Zero] if name.is_positive else []
         highs: list[sp.Expr] = []
         for value, strict in self.margins:
             if (found := _bound(value, name)) and (found[0].is_number or not numeric):

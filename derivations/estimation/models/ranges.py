@@ -178,7 +178,9 @@ def _natural_range(law: Distribution, name: sp.Expr, declared: Range, start: Val
         return last
 
     low, high = reach(pieces[:home][::-1]).low, reach(pieces[home + 1 :]).high
-    sign_is_moot = law.density.xreplace({name: -name}) == law.density and law.density.has(name)
+    sign_is_moot = name.is_positive or (
+        law.density.has(name) and law.density.xreplace({name: -name}) == law.density
+    )
     if declared.integer and low.is_finite and not is_proper(alone, {**start, name: float(low)}):
         low += 1
     return Range(max(low, sp.S.Zero) if sign_is_moot else low, high, declared.integer)

@@ -31,13 +31,17 @@ class Range(NamedTuple):
 
     def facts(self, name: sp.Basic) -> list[str]:
         """The range in LaTeX. An end that is a parameter can be reached."""
+        if self.integer and self.low != -sp.oo:
+            last = [] if self.high == sp.oo else [tex(self.high)]
+            rest = [] if self.high == self.low + 1 else [r"\ldots", *last]
+            return [rf"{tex(name)} \in \{{{', '.join([tex(self.low), tex(self.low + 1), *rest])}\}}"]
         low, high = (r"\le" if self.integer or end.free_symbols else "<" for end in (self.low, self.high))
-        above = r"\ge" if low == r"\le" else ">"
         facts = [rf"{tex(name)} \in \mathbb{{Z}}"] if self.integer else []
-        if self.high == sp.oo:
-            return facts if self.low == -sp.oo else [*facts, f"{tex(name)} {above} {tex(self.low)}"]
-        start = "" if self.low == -sp.oo else f"{tex(self.low)} {low} "
-        return [*facts, f"{start}{tex(name)} {high} {tex(self.high)}"]
+        if self.high != sp.oo:
+            start = "" if self.low == -sp.oo else f"{tex(self.low)} {low} "
+            return [*facts, f"{start}{tex(name)} {high} {tex(self.high)}"]
+        above = ">" if low == "<" else r"\ge"
+        return facts if self.low == -sp.oo else [f"{tex(name)} {above} {tex(self.low)}"]
 
 
 class Family(NamedTuple):

@@ -10,7 +10,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
 from derivations.estimation.notation import Operator
-from derivations.estimation.printing import is_negative, ordered_terms
+from derivations.estimation.printing import is_negative, is_plain_data
 from derivations.estimation.rule import Rewrite, Rule, each, rule, rule_for
 
 Test = Callable[[sp.Expr], object]
@@ -85,9 +85,10 @@ def oriented(expression: sp.Expr) -> sp.Expr:
 
 
 def _is_backwards(bracket: sp.Expr) -> bool:
-    data = [term for term in ordered_terms(bracket) if term.has(sp.Indexed)]
-    if data:
-        return is_negative(data[0])
+    if bracket.has(sp.Indexed):
+        data = [term for term in bracket.args if is_plain_data(term)]
+        complement = all(term in data or term.is_integer for term in bracket.args)
+        return len(data) == 1 and is_negative(data[0]) and not complement
     # A probability's complement is 1 - p, but a count less one is N - 1.
     number, rest = bracket.as_coeff_Add()
     return bool(number == -1 and rest.is_Symbol and not rest.is_integer)
@@ -116,6 +117,27 @@ def _common_factor(total: sp.Expr) -> sp.Expr:
 @rule("collect terms")
 def collect(expression: sp.Expr) -> sp.Expr:
     return sp.Add(*multiply_out(expression, lambda _: False))
+
+
+def like_terms(*varying: sp.Basic) -> Rule:
+    """Add up the coefficients of terms that depend alike on the data and on `varying`."""
+
+    def combine(total: sp.Expr) -> sp.Expr:
+        found: dict[sp.Expr, sp.Expr] = {}
+        for term in sp.Add.make_args(total):
+            constant, part = with_factors_out(term).as_independent(sp.Indexed, *varying, as_Add=False)
+            found[part] = found.get(part, 0) + constant
+        merged = len(found) < len(sp.Add.make_args(total))
+        return sp.Add(*(part * (reduced(c) if merged and part != 1 else c) for part, c in found.items()))
+
+    return Rule("like_terms", "collect terms", combine)
+
+
+def with_factors_out(term: sp.Expr) -> sp.Expr:
+    """With shared factors taken out of each bracket, even a lone number, which SymPy would multiply back in."""
+    holder = sp.Dummy()
+    held = oriented(opaquely(lambda masked: holder * sp.factor_terms(masked), term))
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(held) if factor != holder), evaluate=False)
 
 
 @rule_for(sp.log, "the log of a product")

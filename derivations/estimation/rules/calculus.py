@@ -8,7 +8,7 @@ import sympy as sp
 
 from derivations.estimation.notation import Bracket, Partial
 from derivations.estimation.rule import Rule, each, rule_for
-from derivations.estimation.rules.algebra import combine_exponentials
+from derivations.estimation.rules.algebra import combine_exponentials, like_terms
 from derivations.estimation.rules.matrices import gradient
 from derivations.estimation.rules.sums import pull_constants, split_factors
 
@@ -18,7 +18,10 @@ def differentiate(partial: Partial) -> sp.Expr:
     """By a scalar, an entry or a vector. The function must be written out first."""
     body, *variables = partial.args
     for variable in variables:
-        body = gradient(body, variable) if variable.is_Matrix else pull_constants(body.diff(variable))
+        if variable.is_Matrix:
+            body = gradient(body, variable)
+        else:
+            body = like_terms(variable)(pull_constants(body.diff(variable)))
     return body
 
 

@@ -45,6 +45,8 @@ def by_dependence(expression: sp.Expr, unknown: sp.Symbol) -> dict[sp.Expr, sp.E
 def roots(expression: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
     """Every root that the unknown's sign allows, or none if they are not all known in closed form."""
     parts = by_dependence(expression, unknown)
+    if list(parts) == [unknown]:
+        return [sp.S.Zero]
     if len(parts) == 2:
         (lower, b), (upper, a) = parts.items()
         if lower != 1 and not lower.is_positive:

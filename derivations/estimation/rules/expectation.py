@@ -76,7 +76,8 @@ def moments(moment: Moment, reason: str = "the moments of one draw") -> Rule:
         first, second = moment(variance.args[0]), moment(variance.args[0] ** 2)
         return variance if first is None or second is None else reduced(second - first**2)
 
-    return Rule("moments", reason, each(Expectation, mean)).then(each(Variance, spread))
+    drop_zeros = each(sp.Sum, lambda total: sp.S.Zero if total.function == 0 else total)
+    return Rule("moments", reason, each(Expectation, mean)).then(each(Variance, spread)).then(drop_zeros)
 
 
 def independent_draws(sample: sp.IndexedBase, mean: sp.Expr, variance: sp.Expr) -> Rule:

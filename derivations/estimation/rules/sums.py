@@ -7,7 +7,7 @@ from sympy.concrete.expr_with_limits import AddWithLimits
 
 from derivations.estimation.printing import spare_index
 from derivations.estimation.rule import Rule, each, rule, rule_for
-from derivations.estimation.rules.algebra import collect, multiply_out, opaquely, oriented, reduced
+from derivations.estimation.rules.algebra import collect, multiply_out, opaquely, reduced, with_factors_out
 
 
 def _extract(total: AddWithLimits, term: sp.Expr) -> sp.Expr:
@@ -27,10 +27,7 @@ def split_factors(term: sp.Expr, *symbols: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
 
 @rule_for(AddWithLimits, "take out constant factors")
 def pull_constants(total: AddWithLimits) -> sp.Expr:
-    # SymPy multiplies a lone number into a bracket. A third factor keeps the two apart.
-    holder = sp.Dummy()
-    term = oriented(opaquely(lambda masked: holder * sp.factor_terms(masked), total.function))
-    return _extract(total, term).xreplace({holder: sp.S.One})
+    return _extract(total, with_factors_out(total.function))
 
 
 @rule_for(sp.Mul, "take the factor inside")

@@ -75,7 +75,7 @@ def _command(name: str, tokens: deque[str]) -> str:
 def _multiplies(tokens: deque[str]) -> bool:
     """Whether another factor comes next."""
     following = next((token for token in tokens if token != " "), "}")
-    return following not in ("}", "+", "-", "=", "&", ",", "\\\\", r"\right", r"\end", r"\,")
+    return following not in ("}", ")", "]", "+", "-", "=", "&", ",", "\\\\", r"\right", r"\end", r"\,")
 
 
 def _script(mark: str, script: str) -> str:
