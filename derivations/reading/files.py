@@ -64,7 +64,7 @@ def _document(path: str, source: Source, suffix: str, macros: str) -> Document:
 
 
 def find_files(paths: Iterable[str | Path]) -> list[Path]:
-    """The files among the paths, and the notes in the folders, but none that is hidden or that git ignores."""
+    """The files named, and the notes in the folders named, but for those hidden or ignored by git."""
     found: list[Path] = []
     for path in map(Path, paths):
         found += _without_inputs([*_walk(path, _ignores_above(path.resolve()))]) if path.is_dir() else [path]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
-from derivations.reading.latex.items import ENDINGS, PREFIXES, Item, Items, has, plain
+from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Items, has, plain
 from derivations.reading.latex.vocabulary import joint_of
 from derivations.reading.page import Joint
 
-_SEPARATORS = frozenset(
-    {"comma", "semicolon", "colon", "stop", "row", "cell", "gap", "arrow", "quantifier", "label", "logic"}
-)
+_SEPARATORS = LAYOUT | {"comma", "semicolon", "colon", "stop", "arrow", "quantifier", "logic", "prose"}
 _INFIXES = ("relation", "plus", "times")
 _PUNCTUATION = ("comma", "semicolon", "stop", "colon")
 
@@ -27,8 +26,8 @@ class Clause:
     before: str = ""
     """The words in the formula just before it."""
     after: str = ""
-    precedes_sign: bool = False
-    """An `&` and a sign follow, so it is a left side."""
+    is_aligned: bool = False
+    """An `&` and a sign follow its first run, which is thus a left side."""
 
     @property
     def has_sign(self) -> bool:
@@ -36,12 +35,14 @@ class Clause:
 
 
 def clauses(items: Items) -> list[Clause]:
-    if len(items) == 1 and items[0].kind not in _SEPARATORS:
+    if len(items) == 1 and items[0].kind == "name":
         return [Clause([*items])]
     pieces, closing = _pieces(items)
     result: list[Clause] = []
     for position, piece in enumerate(pieces):
-        if result and _continues(result[-1], piece):
+        if result and _resumes(piece):
+            _absorb(_last_chain(result), piece, [])
+        elif result and _continues(result[-1], piece):
             _absorb(result[-1], piece, [])
         elif result and _is_listed(result[-1], piece, pieces[position + 1 :]):
             _absorb(result[-1], piece, piece.separators[:1])
@@ -54,62 +55,74 @@ def _pieces(items: Items) -> tuple[list[Clause], list[Item]]:
     """The runs between everything that might separate statements, and the separators after the last."""
     pieces: list[Clause] = []
     separators: list[Item] = []
-    is_open = False
-    for position, item in enumerate(items):
-        if item.text == "to" and item.sign and _is_arrow(items, position):
-            item = Item("arrow", "implies", item.start, item.end)
-        if item.kind in _SEPARATORS or (item.kind == "text" and _is_prose(items, position)):
+    for item in _with_separators(items):
+        if item.kind in _SEPARATORS:
             separators.append(item)
-            is_open = False
-        elif is_open:
+        elif pieces and not separators:
             pieces[-1].items.append(item)
-        elif _is_remark(item, separators, items[position + 1 : position + 2]) and pieces:
-            remarks, after = _pieces(item.parts[0])
-            if remarks:
-                remarks[0].separators[:0] = [*separators, Item("quantifier", "for", item.start, item.end)]
-                pieces, separators = pieces + remarks, []
-            separators += [*after, Item("stop", ".", item.start, item.end)]
         else:
             if pieces and item.sign and has(separators, "cell") and not has(separators, "row"):
-                pieces[-1].precedes_sign = True
+                pieces[-1].is_aligned = True
             pieces.append(Clause([item], separators))
-            separators, is_open = [], True
+            separators = []
     return pieces, separators
+
+
+def _with_separators(items: Items) -> Iterator[Item]:
+    """The items, with those that separate only in some places marked as separators where they do."""
+    for position, item in enumerate(items):
+        if item.sign and item.text == "to" and _is_arrow(items, position):
+            yield Item("arrow", "implies", item.start, item.end)
+        elif (item.kind == "text" or item.upright) and _is_prose(items, position):
+            yield Item("prose", item.text, item.start, item.end)
+        elif item.kind == "group" and position and _is_remark(items, position):
+            yield Item("quantifier", "for", item.start, item.end)
+            yield from _with_separators(item.parts[0])
+            yield Item("stop", ".", item.start, item.end)
+        else:
+            yield item
 
 
 def _is_arrow(items: Items, position: int) -> bool:
     """A single arrow between two equations means "so"."""
-    signs = [
-        (n, item.text) for n, item in enumerate(items) if item.kind in ("relation", "row", "comma", "text")
-    ]
-    before = [text for n, text in signs if n < position][-1:]
-    after = [text for n, text in signs if n > position][:1]
-    opens = not position or items[position - 1].kind in ("row", "cell", "gap")
-    return after == ["="] and (before == ["="] or opens)
+    before, after = _next_sign(reversed(items[:position])), _next_sign(items[position + 1 :])
+    opens = not position or items[position - 1].kind in LAYOUT
+    return after == "=" and (before == "=" or opens)
+
+
+def _next_sign(items: Iterable[Item]) -> str:
+    return next((item.text for item in items if item.kind in ("relation", "row", "comma", "text")), "")
 
 
 def _is_prose(items: Items, position: int) -> bool:
-    """Words are prose, unless they stand where an operand must."""
-    if joint_of(items[position].text) is not None:
-        return True
-    before = [item for item in items[max(position - 2, 0) : position] if item.kind != "cell"][-1:]
-    after = [item for item in items[position + 1 : position + 3] if item.kind != "cell"][:1]
-    if has(before, *ENDINGS):
+    """Text is prose unless it stands where an operand must, and so is a long word set apart at the end."""
+    item = items[position]
+    if item.kind == "name" and not (len(item.text) > 3 and item.text[1:].islower() and item.bare):
+        return False
+    before = [other for other in items[max(position - 2, 0) : position] if other.kind != "cell"][-1:]
+    after = [other for other in items[position + 1 : position + 3] if other.kind != "cell"][:1]
+    if item.kind == "name":
+        is_apart = has(before, "gap") or (
+            item.space == SPACED and has(before, *ENDINGS) and not before[0].upright
+        )
+        return is_apart and (not after or has(after, *_SEPARATORS))
+    if joint_of(item.text) is not None or has(before, *ENDINGS):
         return True
     return not (
         has(before, *_INFIXES) or has(after, *_INFIXES) or (has(after, "group") and not after[0].space)
     )
 
 
-def _is_remark(item: Item, separators: Items, following: Items) -> bool:
+def _is_remark(items: Items, position: int) -> bool:
     r"""A bracket set apart at the end, as `\quad (x > 0)` or `\quad (3)`."""
-    if not item.is_group("()", "[]") or not item.bare or not has(separators, "gap", "comma", "cell"):
-        return False
-    if following and following[0].kind not in _SEPARATORS:
+    item, before, after = items[position], items[position - 1], items[position + 1 : position + 2]
+    if not item.is_group("()", "[]") or not item.bare or (after and not has(after, *_SEPARATORS)):
         return False
     content = item.parts[0]
-    is_number = len(content) == 1 and content[0].kind == "number" and has(separators, "gap")
-    return is_number or has(content, "relation", "text", "quantifier")
+    if has(content, "relation", "text", "quantifier"):
+        is_spaced = item.text == "()" and item.space == SPACED and before.kind in ENDINGS - {"name"}
+        return is_spaced or before.kind in ("gap", "comma", "cell")
+    return before.kind in ("gap", "cell") and len(content) == 1 and content[0].kind == "number"
 
 
 def _continues(clause: Clause, piece: Clause) -> bool:
@@ -120,33 +133,40 @@ def _continues(clause: Clause, piece: Clause) -> bool:
         return False
     if first.kind == "relation":
         return True
-    if has(separators, "text", *_PUNCTUATION):
+    if has(separators, "prose", *_PUNCTUATION) or first.kind == "dots":
         return False
-    if last.kind in _INFIXES or last.kind in PREFIXES or first.kind == "times":
+    if last.kind in _INFIXES or last.kind in PREFIXES or first.kind == "times" or first.text == "+":
         return True
-    is_indented = has(separators[-1:], "cell", "gap")
-    if not has(separators, "row"):
-        return (
-            first.kind == "plus"
-            and not (piece.has_sign and clause.has_sign)
-            or not (clause.has_sign or has(separators, "gap"))
-        )
-    if first.kind == "plus":
-        return first.text == "+" or is_indented or not (piece.has_sign or piece.precedes_sign)
-    return (
-        is_indented
-        and clause.has_sign
-        and not (piece.has_sign or piece.precedes_sign)
-        and first.kind != "dots"
-    )
+    is_new_row = has(separators, "row")
+    if first.kind == "plus" and is_new_row and has(separators[-1:], "cell", "gap"):
+        return True
+    if piece.has_sign or piece.is_aligned:
+        return not (clause.has_sign or has(separators, "row", "gap"))
+    is_lone = len(piece.items) == 1 and first.kind in ("name", "number")
+    return first.kind == "plus" or not has(separators, "row", "gap") or (clause.has_sign and not is_lone)
+
+
+def _resumes(piece: Clause) -> bool:
+    """Whether it is a row that starts with a sign."""
+    is_joined = has(piece.separators, "arrow", "quantifier", "logic")
+    return piece.items[0].kind == "relation" and has(piece.separators, "row") and not is_joined
+
+
+def _last_chain(found: list[Clause]) -> Clause:
+    r"""The clause that a new row continues: in `a &= b \quad \text{as } x > 0`, not the aside."""
+    for clause in reversed(found):
+        opens = has(clause.separators, "row", "arrow")
+        if opens or (clause.is_aligned and not has(clause.separators, "prose", "quantifier")):
+            return clause
+    return found[0] if found[0].is_aligned or has(found[-1].separators, "prose", "quantifier") else found[-1]
 
 
 def _is_listed(clause: Clause, piece: Clause, later: list[Clause]) -> bool:
-    """Whether a comma divides the members of a list, as in `x, y > 0` or `i = 1, 2`, and not two statements."""
+    """Whether a comma divides a list, as in `x, y > 0` or `i = 1, 2`, and not two statements."""
     kinds = [item.kind for item in piece.separators]
     if kinds not in (["comma"], ["comma", "gap"]):
         return False
-    has_sign = piece.has_sign or piece.precedes_sign
+    has_sign = piece.has_sign or piece.is_aligned
     if not clause.has_sign:
         return kinds == ["comma"] or not has_sign
     if has_sign:
@@ -212,13 +232,13 @@ def _case_name(name: Item) -> str:
 
 
 def _words(separators: Items) -> str:
-    return " ".join(item.text for item in separators if item.kind == "text")
+    return " ".join(item.text for item in separators if item.kind == "prose")
 
 
 def _joint(clause: Clause, earlier: list[Clause]) -> Joint:
     separators = clause.separators
-    joints = [item.text for item in separators if item.kind == "arrow"]
-    joints += [joint for item in separators if item.kind == "text" and (joint := joint_of(item.text))][-1:]
+    joints = [item.text for item in separators if item.kind in ("arrow", "logic")]
+    joints += [joint for item in separators if item.kind == "prose" and (joint := joint_of(item.text))][-1:]
     joints += [item.text for item in separators if item.kind == "quantifier"][-1:]
     if joints:
         return cast(Joint, joints[0])
@@ -230,10 +250,4 @@ def _joint(clause: Clause, earlier: list[Clause]) -> Joint:
 
 
 def _is_range(items: Items) -> bool:
-    return (
-        len(items) > 2
-        and items[0].kind == "name"
-        and items[1].text == "="
-        and has(items, "dots")
-        and has(items, "comma")
-    )
+    return plain(items[1:2]) == "=" and has(items, "dots") and has(items, "comma")

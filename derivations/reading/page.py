@@ -49,7 +49,7 @@ class Sign(NamedTuple):
     note: str = ""
 
 
-Joint = Literal["", "row", "and", "where", "if", "for", "implies", "iff"]
+Joint = Literal["", "row", "and", "or", "where", "if", "for", "implies", "iff"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,21 +2,43 @@
 
 from __future__ import annotations
 
+from itertools import chain, pairwise
+
 from derivations.formula.symbols import replace
-from derivations.formula.tree import Apply, Derivative, Expr, Integral, Num, Pow, Relation, Span, number
+from derivations.formula.tree import (
+    Apply,
+    Call,
+    Derivative,
+    Div,
+    Expr,
+    Integral,
+    Mul,
+    Num,
+    Pow,
+    Relation,
+    Span,
+    Sym,
+    number,
+)
 from derivations.reading.grammar.dots import fold_dots
 from derivations.reading.grammar.parser import FACTORS, Parser, fail
 from derivations.reading.grammar.scope import is_differential, mentions
-from derivations.reading.latex.items import Item, Items, has, plain
+from derivations.reading.grammar.usage import is_lone
+from derivations.reading.latex.items import PREFIXES, Item, Items, has, plain
+from derivations.reading.page import ReadError
 
 _HIGHEST_ORDER = 9
 
 
 def is_derivative(fraction: Item) -> bool:
-    if fraction.kind != "fraction" or not fraction.parts:
+    if fraction.kind != "fraction" or len(fraction.parts) != 2:
         return False
     above, below = fraction.parts
-    return bool(above) and len(below) > 1 and is_differential(above[0]) and _is_step(below, 0)
+    if not above or len(below) < 2 or (above[0].is_name("d") and has(above[1:2], "plus", "times")):
+        return False
+    if above[0].is_name("delta") and below[0].is_name("delta"):
+        return above[0].sub is None and below[0].bare and below[1].kind == "name"
+    return is_differential(above[0]) and _is_step(below, 0)
 
 
 def _is_step(items: Items, position: int) -> bool:
@@ -24,39 +46,44 @@ def _is_step(items: Items, position: int) -> bool:
     if position + 1 >= len(items) or not is_differential(items[position]):
         return False
     variable = items[position + 1]
-    certain = items[position].kind == "partial" or items[position].upright
-    return variable.kind == "name" or (
-        variable.kind in ("group", "function") and (certain or variable.text != "||")
-    )
+    return variable.kind in ("name", "function") or variable.is_group("()", "[]", "{}", "")
 
 
 def leibniz(parser: Parser, fraction: Item) -> Expr:
     """`df/dx`, and the operator `d/dx`, which acts on what follows."""
     first = parser.position - 1
     above, below = fraction.parts
-    if len(above) > 1:
-        body, span = parser.expression(above[1:], fraction), Span(fraction.start, fraction.end)
-    else:
-        body, span = _operand(parser, fraction), parser.since(first)
-    return _differentiated(parser, body, above[0], below, span)
+    if len(above) == 1:
+        body = _operand(parser, fraction)
+        return _differentiated(parser, body, above[0], below, parser.since(first))
+    body, span = parser.expression(above[1:], fraction), Span(fraction.start, fraction.end)
+    tree = _differentiated(parser, body, above[0], below, span)
+    point = parser.peek()
+    if point is None or not (len(above) == 2 and fraction.bare and _is_point(point)):
+        return tree
+    parser.position += 1
+    args, span = parser.members(point.parts[0], point), parser.since(first)
+    if isinstance(tree, Derivative) and tree.variable in args:
+        return _differentiated(parser, Call(body, args, span=span), above[0], below, span)
+    return Call(tree, args, span=span)
+
+
+def _is_point(item: Item) -> bool:
+    """Whether the bracket after df/dx holds the arguments of f, and no factor."""
+    return item.is_group("()") and item.bare and (has(item.parts[0], "comma") or is_lone(item.parts[0]))
 
 
 def _differentiated(parser: Parser, body: Expr, sign: Item, below: Items, span: Span) -> Expr:
-    starts = [n for n, item in enumerate(below) if is_differential(item) and (not n or _is_step(below, n))]
-    steps = [below[a:b] for a, b in zip(starts, [*starts[1:], len(below)], strict=True)]
+    starts = [0, *(n for n in range(2, len(below)) if _is_step(below, n))]
+    steps = [below[start:end] for start, end in pairwise([*starts, len(below)])]
     variables = [parser.expression(_without_dot(step[1:]), step[0]) for step in steps]
-    order = parser.expression(sign.sup, sign) if sign.sup else None
-    if order is not None and not isinstance(order, Num):
-        return _of_symbolic_order(body, variables[0], order, span)
-    count = int(order.value) if order is not None else len(variables)
-    if not len(variables) <= count <= _HIGHEST_ORDER:
-        fail("the order of this derivative does not fit its variables", sign)
-    if count > len(variables):
-        variables = [
-            repeat for step, tree in zip(steps, variables, strict=True) for repeat in _repeated(step, tree)
-        ]
-        variables *= count if len(variables) == 1 else 1
-    if len(variables) != count:
+    order = parser.expression(sign.sup, sign) if sign.sup else number(len(steps))
+    if not isinstance(order, Num):
+        variable = variables[0].base if isinstance(variables[0], Pow) else variables[0]
+        return Apply("nth_derivative", (body, variable, order), span=span)
+    if order.value > len(steps):
+        variables = [*chain(*map(_repeated, steps, variables))]
+    if len(variables) != order.value or order.value > _HIGHEST_ORDER:
         fail("the order of this derivative does not fit its variables", sign)
     for variable in variables:
         body = Derivative(body, variable, span=span)
@@ -76,36 +103,34 @@ def _repeated(step: Items, variable: Expr) -> list[Expr]:
     return [variable]
 
 
-def _of_symbolic_order(body: Expr, variable: Expr, order: Expr, span: Span) -> Expr:
-    variable = variable.base if isinstance(variable, Pow) else variable
-    return Apply("nth_derivative", (body, variable, order), span=span)
-
-
 def _operand(parser: Parser, operator: Item) -> Expr:
-    """What a differential operator acts on: the rest of the term, unless brackets or another one end it."""
+    """What a differential operator acts on: the rest of the term, up to the next such operator."""
     items, first = parser.items, parser.position
-    if first < len(items) and items[first].kind == "bar" and items[first].sub:
-        fail("write the point of evaluation after what is differentiated", items[first])
-    if first < len(items) and items[first].kind in ("operator", "integral"):
+    if has(items[first : first + 1], "operator", "integral"):
         return parser.factor()
-    end = usual = parser.term_end()
-    for position in range(first + 1, end):
-        item, before = items[position], items[position - 1]
-        is_another = (is_derivative(item) or item.kind == "nabla") and before.kind != "nabla"
-        if (is_another and not is_derivative(before)) or (
-            item.kind == "times" and before.kind == "group" and position == first + 1
-        ):
-            usual = position - (before.kind == "times")
-            break
+    end = parser.term_end()
+    usual = next((n for n in range(first + 1, end) if _ends_operand(items, first, n)), end)
     shortest = _first_factor_end(items, first, usual)
     if shortest < usual and parser.turns(operator, "a derivative takes the next factor only"):
         return parser.take_until(shortest, operator)
     if usual < end and parser.turns(operator, "a derivative takes the whole product after it"):
         return parser.take_until(end, operator)
-    if first == 1 and end < len(items) and items[end].kind == "plus" and items[first].kind != "group":
-        if parser.turns(operator, "a derivative takes all the terms after it", strained=True):
-            return parser.take_until(len(items), operator)
+    opens_sum = first == 1 and has(items[end : end + 1], "plus") and items[first].kind != "group"
+    if opens_sum and parser.turns(operator, "a derivative takes all the terms after it", strained=True):
+        return parser.take_until(len(items), operator)
     return parser.take_until(usual, operator)
+
+
+def _ends_operand(items: Items, first: int, position: int) -> bool:
+    before, item = items[position - 1 : position + 1]
+    if item.kind == "times":
+        follows_bracket = position == first + 1 and before.kind == "group"
+        return follows_bracket or any(map(_is_operator, items[position + 1 : position + 2]))
+    return _is_operator(item) and not (before.kind in PREFIXES or _is_operator(before))
+
+
+def _is_operator(item: Item) -> bool:
+    return item.kind == "nabla" or (item.kind == "partial" and bool(item.sub)) or is_derivative(item)
 
 
 def _first_factor_end(items: Items, first: int, end: int) -> int:
@@ -121,6 +146,9 @@ def _first_factor_end(items: Items, first: int, end: int) -> int:
 def nabla(parser: Parser, item: Item) -> Expr:
     first = parser.position - 1
     variable = parser.value(item.sub, item) if item.sub else None
+    if not item.sup and (body := _transposed_call(parser, item)) is not None:
+        span = parser.since(first)
+        return Apply("transpose", (Derivative(body, variable, span=span),), span=span)
     body = _operand(parser, item)
     span = parser.since(first)
     tree = Derivative(body, variable, span=span)
@@ -133,6 +161,18 @@ def nabla(parser: Parser, item: Item) -> Expr:
     if item.kind == "partial" or variable is None:
         return Derivative(tree, variable, span=span)
     return Derivative(tree, Apply("transpose", (variable,), span=variable.span), span=span)
+
+
+def _transposed_call(parser: Parser, operator: Item) -> Expr | None:
+    r"""The f(x) of `\nabla f(x)^T`, in which it is the gradient that is transposed."""
+    items, first = parser.items, parser.position
+    end = _first_factor_end(items, first, len(items))
+    if not first + 2 <= end <= first + 3 or not items[end - 1].is_group("()") or items[end - 2].sup:
+        return None
+    if plain(items[end - 1].sup or ()) != "T" or not has(items[first : end - 1], "name"):
+        return None
+    parser.position = end
+    return parser.expression([*items[first : end - 1], items[end - 1].without_superscript()], operator)
 
 
 def partial(parser: Parser, item: Item) -> Expr:
@@ -158,16 +198,14 @@ def _slashed(parser: Parser, sign: Item) -> Expr | None:
 
 def differential(parser: Parser, item: Item) -> Expr | None:
     """The `dy/dx` or the loose `dx` that this d begins, unless it is a quantity."""
-    first = parser.position - 1
+    first, usage = parser.position - 1, parser.usage
     if not is_differential(item):
         return None
     if (tree := _slashed(parser, item)) is not None:
         return tree
-    if item.upright or (
-        parser.usage.has_calculus and not parser.usage.d_is_quantity and _is_step(parser.items, first)
-    ):
-        if has(parser.items[first + 1 : first + 2], *FACTORS):
-            return Apply("differential", (parser.factor(),), span=parser.since(first))
+    is_meant = item.upright or (usage.has_calculus and "d" not in usage.standing)
+    if is_meant and _is_step(parser.items, first):
+        return Apply("differential", (parser.factor(),), span=parser.since(first))
     return None
 
 
@@ -193,6 +231,9 @@ def _integrand(parser: Parser, sign: Item) -> tuple[Expr, list[Expr]]:
     """What is integrated, and by which variables, innermost first."""
     items, first = parser.items, parser.position
     position = _own_differential(items, first)
+    if position is None and first < len(items) and items[first].is_group("") and items[first].bare:
+        parser.position += 1  # the braces of \int{f(x) dx}
+        return parser.within(items[first].parts[0], lambda inner: _integrand(inner, sign))
     if position is None:
         return _without_differential(parser, sign)
     parser.position = position
@@ -206,59 +247,54 @@ def _integrand(parser: Parser, sign: Item) -> tuple[Expr, list[Expr]]:
 
 def _own_differential(items: Items, first: int) -> int | None:
     """The position of the dx that closes an integral, past those of the integrals within it."""
-    steps = {n for n in range(first, len(items)) if items[n].kind == "name" and _is_step(items, n)}
+    steps = [n for n in range(first, len(items)) if items[n].kind == "name" and _is_step(items, n)]
     upright = {n for n in steps if items[n].upright}
-    steps = upright or {n for n in steps if _ends_integrand(items, n) or n == first}
+    # An italic d before a bracket is a function, unless nothing later could close the integral.
+    closing = upright or {n for n in steps if items[n + 1].kind == "name" or n == steps[-1]}
     inner = 0
     for position in range(first, len(items)):
         if items[position].kind == "integral":
             inner += int(items[position].text)
-        elif position in steps:
+        elif position in closing:
             if not inner:
                 return position
             inner -= 1
     return None
 
 
-def _ends_integrand(items: Items, position: int) -> bool:
-    """An italic d before a bracket is taken for a function, unless nothing else could close the integral."""
-    return items[position + 1].kind == "name" or not any(
-        _is_step(items, n) for n in range(position + 2, len(items))
-    )
-
-
 def _variables(parser: Parser) -> list[Expr]:
     items = parser.items
     variables: list[Expr] = []
-    while True:
-        item = parser.peek()
-        if item is not None and item.kind == "dots" and _is_step(items, parser.position + 1):
+    while (item := parser.peek()) is not None:
+        if item.kind == "dots" and _is_step(items, parser.position + 1):
             variables.append(parser.factor())
-        elif item is not None and item.kind == "name" and _is_step(items, parser.position):
-            end = parser.position + 2
-            is_measure = (
-                end < len(items)
-                and items[end].is_group("()")
-                and items[end - 1].text in ("F", "G", "P", "Q", "mu", "nu")
-            )
+        elif item.kind == "name" and _is_step(items, parser.position):
             parser.position += 1
-            variables.append(parser.take_until(end + is_measure, item))
+            variables.append(parser.take_until(_variable_end(items, parser.position), item))
         else:
-            return fold_dots(variables, "row")
+            break
+    return fold_dots(variables, "row")
+
+
+def _variable_end(items: Items, first: int) -> int:
+    r"""A variable is one item, except in `dF(x)` and `d\ln x`."""
+    has_argument = any(
+        item.is_group("()") and is_lone(item.parts[0]) for item in items[first + 1 : first + 2]
+    )
+    return min(first + 1 + (has_argument or items[first].kind == "function"), len(items))
 
 
 def _without_differential(parser: Parser, sign: Item) -> tuple[Expr, list[Expr]]:
-    r"""`\int \frac{dx}{x}` holds its dx in the numerator, and `\int_x p(x)` names its variable below."""
+    r"""`\int \frac{dx}{x}` has its dx above, `\int_x p(x)` has it below, and `\int f(x)` has one choice."""
     first = parser.position
     body = parser.term()
-    for node in body.walk():
-        if isinstance(node, Apply) and node.function == "differential":
-            return replace(body, {node: number(1).but(span=node.span)}), [node.args[0]]
-    if (
-        sign.sub
-        and not sign.sup
-        and len(sign.sub) == 1
-        and mentions(parser.items[first : parser.position], [sign.sub[0].text])
-    ):
-        return body, [parser.expression(sign.sub, sign)]
-    fail("this integral has no differential to name its variable", sign)
+    for factor in body.factors if isinstance(body, Mul) else (body,):
+        for node in factor.numerator.walk() if isinstance(factor, Div) else ():
+            if isinstance(node, Apply) and node.function == "differential":
+                return replace(body, {node: number(1).but(span=node.span)}), [node.args[0]]
+    below = sign.sub if sign.sub and not sign.sup else []
+    if len(below) == 1 and mentions(parser.items[first : parser.position], [below[0].text]):
+        return body, [parser.expression(below, sign)]
+    if isinstance(body, Call) and len(body.args) == 1 and isinstance(body.args[0], Sym):
+        return body, [body.args[0]]
+    raise ReadError("this integral has no differential to name its variable", sign.span)

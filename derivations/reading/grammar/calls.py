@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from derivations.formula.tree import Apply, Call, Div, Expr, Span, Sym, number
 from derivations.reading.grammar.parser import Parser, fail
-from derivations.reading.grammar.scope import is_differential
 from derivations.reading.grammar.scripts import raised, scripted
-from derivations.reading.latex.items import PREFIXES, SPACED, VALUES, Item, Items, has, plain
+from derivations.reading.grammar.usage import is_list, key
+from derivations.reading.latex.items import ENDINGS, PREFIXES, SPACED, VALUES, Item, Items, has, plain
 
 BRACKETS = ("()", "[]", "{}", "")
+_OPERATOR_NAMES = ("E", "Var", "Cov", "d")
 _INVERSES = {
     "sin": "arcsin", "cos": "arccos", "tan": "arctan", "sinh": "arsinh", "cosh": "arcosh", "tanh": "artanh",
     "erf": "erfinv",
@@ -29,15 +30,9 @@ def arguments(parser: Parser, group: Item) -> tuple[tuple[Expr, ...], tuple[Expr
             start = position + 1
             if given_from is None and item.text != "‖":
                 given_from = len(pieces)
-    members = [_members(parser, piece, group) for piece in (*pieces, content[start:])]
+    members = [parser.members(piece, group) for piece in (*pieces, content[start:])]
     cut = len(members) if given_from is None else given_from
     return sum(members[:cut], ()), sum(members[cut:], ())
-
-
-def _members(parser: Parser, piece: Items, group: Item) -> tuple[Expr, ...]:
-    if len(piece) == 1 and piece[0].text == "dot":
-        return (Sym("bullet", span=piece[0].span),)
-    return parser.members(piece, group)
 
 
 def function(parser: Parser, item: Item) -> Expr:
@@ -67,8 +62,7 @@ def _is_first_factor(parser: Parser, item: Item, group: Item) -> bool:
 
 
 def _applied(parser: Parser, item: Item, args: tuple[Expr, ...], span: Span) -> Expr:
-    inverts = item.sup is not None and plain(item.sup) == "-1" and item.text in _INVERSES
-    if inverts:
+    if item.sup and plain(item.sup) == "-1" and item.text in _INVERSES:
         return Apply(_INVERSES[item.text], args, span=span)
     tree: Expr = Apply("log" if item.text == "lg" else item.text, args, span=span)
     if item.text == "lg" or (item.text == "log" and item.sub):
@@ -82,66 +76,48 @@ def _applied(parser: Parser, item: Item, args: tuple[Expr, ...], span: Span) -> 
 def loose_argument(parser: Parser, item: Item) -> Expr:
     r"""The argument of `\ln 2\pi`: the factors up to a function, a bracket, a dot or a typeset space."""
     items, first = parser.items, parser.position
-    if first < len(items) and items[first].kind in PREFIXES - {"function"}:
+    if has(items[first : first + 1], *PREFIXES - {"function"}):
         return parser.factor()
     end = parser.term_end()
     usual = next((n for n in range(first + 1, end) if _ends_argument(items, n, item)), end)
-    shortest = next((n for n in range(first + 1, usual) if _begins_factor(items, n)), usual)
+    shortest = next((n for n in range(first + 1, usual) if _begins_factor(parser, n)), usual)
     longest = next((n for n in range(usual, end) if _is_like(items, n, item)), end)
-    if shortest < usual and parser.turns(
-        item, f"{item.text} takes the next factor only", _is_tight(items, shortest)
-    ):
+    splits_multiple = shortest < usual and items[shortest - 1].kind == "number"  # no expert splits 2π
+    if shortest < usual and parser.turns(item, f"{item.text} takes the next factor only", splits_multiple):
         return parser.take_until(shortest, item)
     if usual < longest and parser.turns(item, f"{item.text} takes the whole product after it"):
         return parser.take_until(longest, item)
     return parser.take_until(usual, item)
 
 
-def _begins_factor(items: Items, position: int) -> bool:
-    before, item = items[position - 1], items[position]
-    if (
-        before.kind in PREFIXES
-        or before.kind == "plus"
-        or (before.kind == "name" and item.kind == "group" and item.text in BRACKETS)
-    ):
-        return False
-    return item.kind in VALUES or item.kind in PREFIXES
-
-
-def _is_tight(items: Items, position: int) -> bool:
-    r"""No expert splits `2\pi`."""
-    return items[position - 1].kind == "number"
+def _begins_factor(parser: Parser, position: int) -> bool:
+    before, item = parser.items[position - 1 : position + 1]
+    if before.kind == "name" and item.is_group(*BRACKETS):
+        return (
+            key(before) in parser.usage.factors and has(item.parts[0], "plus") and not is_list(item.parts[0])
+        )
+    return before.kind in ENDINGS and (item.kind in VALUES or item.kind in PREFIXES)
 
 
 def _ends_argument(items: Items, position: int, function: Item) -> bool:
-    item = items[position]
+    before, item = items[position - 1 : position + 1]
     if item.kind == "times":
         return True
-    if not _begins_factor(items, position):
-        return (
-            item.space == SPACED
-            and item.kind == "group"
-            and items[position - 1].kind == "name"
-            and has(item.parts[0], "plus")
-        )
+    if before.kind not in ENDINGS or item.kind == "factorial":
+        return False
+    if item.is_group(*BRACKETS):
+        return before.kind != "name" or (item.space == SPACED and not is_list(item.parts[0]))
+    if item.space == SPACED:
+        return True
     if item.kind in PREFIXES:
-        return not (function.text == "log" and item.text == "exp" and item.space != SPACED)
-    is_moment = item.text == function.text or (item.upright and item.text in ("E", "Var", "Cov"))
-    return (
-        item.space == SPACED
-        or item.is_group(*BRACKETS)
-        or is_moment
-        or (item.upright and is_differential(item))
+        return (function.text, item.text) != ("log", "exp")
+    return item.text == function.text or (
+        (item.upright or item.font == "bb") and item.text in _OPERATOR_NAMES
     )
 
 
 def _is_like(items: Items, position: int, function: Item) -> bool:
     r"""Whether another such function begins here, or after the dot here: no reading nests `\ln x \ln y`."""
-    ahead = (
-        items[position + 1 : position + 2]
-        if items[position].kind == "times"
-        else items[position : position + 1]
-    )
-    return any(
-        item.text == function.text or (item.kind == "function" and item.text != "exp") for item in ahead
-    )
+    position += items[position].kind == "times" and position + 1 < len(items)
+    item = items[position]
+    return item.text == function.text or (item.kind == "function" and item.text != "exp")

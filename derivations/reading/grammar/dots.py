@@ -8,8 +8,25 @@ from typing import NamedTuple, TypeAlias
 
 from derivations.formula.symbols import fresh, rewrite, substitute
 from derivations.formula.tree import (
-    INFINITY, ONE, ZERO, Add, Apply, Const, Div, Expr, Fold, Matrix, Mul, Neg, Num, Pow, Reduction, Span, Sym,
-    number, product,
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Apply,
+    Const,
+    Div,
+    Expr,
+    Fold,
+    Matrix,
+    Mul,
+    Neg,
+    Num,
+    Pow,
+    Reduction,
+    Span,
+    Sym,
+    number,
+    product,
 )  # fmt: skip
 
 Linear: TypeAlias = dict[Expr, Fraction]
@@ -49,9 +66,8 @@ def fold_dots(terms: list[Expr], fold: Fold, variable: Sym | None = None) -> lis
 
 
 def _unused(trees: Sequence[Expr]) -> Sym:
-    letters = {node.letter for tree in trees for node in tree.walk() if isinstance(node, Sym)}
     taken = {node for tree in trees for node in tree.walk() if isinstance(node, Sym)}
-    return next((Sym(letter) for letter in "ijklmrs" if letter not in letters), fresh(Sym("i"), taken))
+    return next((Sym(letter) for letter in "ijklmrs" if Sym(letter) not in taken), fresh(Sym("i"), taken))
 
 
 def _fold_at(
@@ -60,20 +76,20 @@ def _fold_at(
     """The reduction for the dots at this position, and the slice of terms that it replaces."""
     before = [product(*terms[end - width : end]) for end in range(dots, width - 1, -width)]
     after = [product(*terms[end - width : end]) for end in range(dots + width + 1, len(terms) + 1, width)]
-    pattern = _bounded(before, after, variable) if after else _endless(before, variable)
+    pattern = _bounded(before, after[0], variable) if after else _endless(before, variable)
     if pattern is None:
         return None
     low, leading = _extended(pattern, pattern.low, before[1:], -1)
     high, trailing = _extended(pattern, pattern.high, after[1:], 1)
     if not after and leading < min(2, len(before) - 1):
         return None
-    if len(before) > leading + 1 and _skips(pattern, before[leading + 1], alone=not leading):
-        return None
     first, last = dots - width * (leading + 1), dots + 1 + width * (trailing + bool(after))
     spans = [term.span for term in terms[first:last] if term.span]
+    if not spans:
+        return None
     span = Span(min(span.start for span in spans), max(span.end for span in spans))
-    parts = [_placed(part, span) for part in (variable, pattern.body, low, high)]
-    return first, last, Reduction(fold, *parts, span=span)
+    pattern = _from_zero(pattern._replace(low=low, high=high))
+    return first, last, Reduction(fold, *(_placed(part, span) for part in pattern), span=span)
 
 
 def _placed(tree: Expr, span: Span) -> Expr:
@@ -81,17 +97,40 @@ def _placed(tree: Expr, span: Span) -> Expr:
     return rewrite(tree, lambda node: node if node.span else node.but(span=span))
 
 
-def _bounded(before: list[Expr], after: list[Expr], variable: Sym) -> Pattern | None:
-    pattern = _shared(before[0], after[0], variable) if before else None
+def _bounded(before: list[Expr], last: Expr, variable: Sym) -> Pattern | None:
+    """The pattern from the nearest term before the dots to `last`, in the steps that earlier terms show."""
+    pattern = _shared(before[0], last, variable) if before else None
     if pattern is None:
         return None
     length = _difference(pattern.high, pattern.low)
     symbolic = [coefficient for term, coefficient in length.items() if term != ONE]
-    if max(symbolic or [length.get(ONE, Fraction())]) > 0:
+    rises = max(symbolic or [length.get(ONE, Fraction())]) > 0
+    step = _step(pattern, before) or (1 if rises else -1)
+    if step == 1:
         return pattern
-    mirrored = _sum({pattern.low: Fraction(1), variable: Fraction(-1)})
-    count = _sum(_difference(pattern.low, pattern.high))
-    return Pattern(variable, substitute(pattern.body, {variable: mirrored}), ZERO, count)
+    count = {term: coefficient / step for term, coefficient in length.items()}
+    if any(coefficient.denominator != 1 for coefficient in count.values()):
+        return None
+    value = _sum({**_linear(pattern.low), variable: Fraction(step)})
+    return Pattern(variable, substitute(pattern.body, {variable: value}), ZERO, _sum(count))
+
+
+def _step(pattern: Pattern, before: list[Expr]) -> Fraction | None:
+    """The 2 of 1 + 3 + ... + n."""
+    earlier = _shared(before[1], before[0], pattern.variable) if len(before) > 1 else None
+    if earlier is None or earlier.body != pattern.body:
+        return None
+    step = _difference(earlier.high, earlier.low)
+    return step[ONE] if [*step] == [ONE] else None
+
+
+def _from_zero(pattern: Pattern) -> Pattern:
+    """Count from 0, and not from below it."""
+    if not (isinstance(pattern.low, Neg) and isinstance(pattern.low.operand, Num)):
+        return pattern
+    body = pattern.at(Add((pattern.variable, pattern.low)))
+    high = pattern.high if pattern.high == INFINITY else _sum(_difference(pattern.high, pattern.low))
+    return Pattern(pattern.variable, body, ZERO, high)
 
 
 def _endless(before: list[Expr], variable: Sym) -> Pattern | None:
@@ -112,35 +151,32 @@ def _extended(pattern: Pattern, end: Expr, neighbours: list[Expr], step: int) ->
     return end, count
 
 
-def _skips(pattern: Pattern, earlier: Expr, alone: bool) -> bool:
-    """Whether an earlier term has the pattern's form but not its step, as in 1 + 3 + ... + n."""
-    other = _shared(earlier, pattern.at(pattern.low), pattern.variable)
-    return alone and other is not None and other.body == pattern.body and isinstance(other.low, Num)
-
-
 def _shared(first: Expr, last: Expr, variable: Sym) -> Pattern | None:
     """Anti-unify two trees that differ only in whole numbers, all by the same amount."""
     ends: list[tuple[Expr, Expr]] = []
-
-    def merge(left: Expr, right: Expr) -> Expr | None:
-        if left == right:
-            return left
-        if (_is_count(left) or _is_count(right)) and _is_linear(left) and _is_linear(right):
-            ends.append((left, right))
-            shift = _difference(left, ends[0][0])
-            if shift == _difference(right, ends[0][1]):
-                return _sum({variable: Fraction(1), **shift})
-            return None
-        if isinstance(right, Pow) and right.base == left:
-            left = Pow(left, ONE)
-        if not _alike(left, right):
-            return None
-        children = [merge(a, b) for a, b in zip(left.children, right.children, strict=True)]
-        merged = [child for child in children if child is not None]
-        return left.with_children(merged) if len(merged) == len(children) else None
-
-    body = merge(first, last)
+    body = _merged(first, last, variable, ends)
     return Pattern(variable, body, *ends[0]) if body is not None and ends else None
+
+
+def _merged(left: Expr, right: Expr, variable: Sym, ends: list[tuple[Expr, Expr]]) -> Expr | None:
+    """What both trees are instances of. `ends` gets the pairs of numbers at which they differ."""
+    if left == right:
+        return left
+    if isinstance(right, Pow) and right.base == left and not isinstance(left, Num):
+        left = Pow(left, ONE)
+    if _alike(left, right):
+        known = len(ends)
+        children = [
+            _merged(*pair, variable, ends) for pair in zip(left.children, right.children, strict=True)
+        ]
+        if None not in children:
+            return left.with_children([child for child in children if child is not None])
+        del ends[known:]
+    if not (_is_count(left) or _is_count(right)) or not (_is_linear(left) and _is_linear(right)):
+        return None
+    ends.append((left, right))
+    shift = _difference(left, ends[0][0])
+    return _sum({variable: Fraction(1), **shift}) if shift == _difference(right, ends[0][1]) else None
 
 
 def _alike(left: Expr, right: Expr) -> bool:
@@ -152,7 +188,7 @@ def _alike(left: Expr, right: Expr) -> bool:
 
 def _is_count(tree: Expr) -> bool:
     """A number, or a sum that has one: a bare letter against another is no sign of counting."""
-    return ONE in _linear(tree) or tree == ZERO or isinstance(tree, Add)
+    return ONE in _linear(tree) or tree == ZERO
 
 
 def _is_linear(tree: Expr) -> bool:
@@ -175,6 +211,8 @@ def _terms(tree: Expr, scale: Fraction) -> Iterator[tuple[Expr, Fraction]]:
             yield ONE, scale * tree.value
         case Neg():
             yield from _terms(tree.operand, -scale)
+        case Mul(factors=(Num() as coefficient, factor)):
+            yield from _terms(factor, scale * coefficient.value)
         case Add():
             for term in tree.terms:
                 yield from _terms(term, scale)
@@ -212,6 +250,8 @@ def _tidy(tree: Expr) -> Expr:
                 return ONE
             case Div() if node.denominator == ONE:
                 return node.numerator
+            case Mul(factors=(Num(), _)):
+                return _sum(_linear(node))
             case Mul():
                 return product(*(factor for factor in node.factors if factor != ONE))
         return node

@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 
 from derivations.formula.tree import (
-    Apply, Cases, Const, Div, Expectation, Expr, Interval, Logic, Matrix, Num, Reduction, Relation, SetOf,
-    Span, Sym,
+    Add,
+    Apply,
+    Const,
+    Div,
+    Expectation,
+    Expr,
+    Interval,
+    Logic,
+    Matrix,
+    Neg,
+    Num,
+    Reduction,
+    Relation,
+    SetOf,
+    Span,
+    Sym,
 )  # fmt: skip
 from derivations.reading.grammar import calculus
 from derivations.reading.grammar.calls import arguments
-from derivations.reading.grammar.dots import fold_table
 from derivations.reading.grammar.moments import conjunction, indicator, measure
-from derivations.reading.grammar.parser import Parser, fail
+from derivations.reading.grammar.names import name
+from derivations.reading.grammar.parser import SET_OPERATIONS, Parser, fail
 from derivations.reading.grammar.scripts import raised, scripted
-from derivations.reading.latex.items import LAYOUT, Item, Items, has, plain, span_of, split
-from derivations.reading.latex.vocabulary import joint_of
+from derivations.reading.grammar.usage import is_lone
+from derivations.reading.latex.items import Item, has, plain, split
 
 _MOST_DIGITS = 1000
 _ROUNDINGS = {"⌊⌋": "floor", "⌈⌉": "ceil"}
@@ -50,6 +65,21 @@ def phrase(parser: Parser, item: Item) -> Expr:
 def negation(parser: Parser, item: Item) -> Expr:
     first = parser.position - 1
     return Logic("not", (parser.factor(),), span=parser.since(first))
+
+
+def prescript(parser: Parser, item: Item) -> Expr:
+    """A script before its letter: `{}_nC_k` is a binomial coefficient, and `{}^tA` a transpose."""
+    first, letter = parser.position - 1, parser.peek()
+    if item.sub and letter is not None and letter.text == "C" and letter.sub and not letter.sup:
+        parser.position += 1
+        args = parser.expression(item.sub, item), parser.expression(letter.sub, letter)
+        return Apply("binomial", args, span=parser.since(first))
+    if item.sub and letter is not None and letter.text == "F":  # a hypergeometric function
+        parser.position += 1
+        return name(parser, replace(letter, text=f"F{plain(item.sub)}", start=item.start))
+    if item.sub or plain(item.sup or ()) not in ("t", "T"):
+        fail("this script has nothing to stand on", item)
+    return Apply("transpose", (parser.factor(),), span=parser.since(first))
 
 
 def fraction(parser: Parser, item: Item) -> Expr:
@@ -110,46 +140,49 @@ def _enclosed(parser: Parser, item: Item, span: Span) -> Expr:
     if has(content, "semicolon") and not has(content, "relation"):
         return Matrix(tuple(parser.members(row, item) for row in split(content, ("semicolon",))), span=span)
     tree = parser.value(content, item)
+    if item.text == "()" and isinstance(tree, Matrix) and _is_binomial(parser, item, tree):
+        return Apply("binomial", tree.children, span=span)
     if item.text == "||" or item.text in _ROUNDINGS:
         return Apply(_ROUNDINGS.get(item.text, "abs"), (tree,), span=span)
     return tree.but(span=span) if isinstance(tree, Matrix) else tree
 
 
+def _is_binomial(parser: Parser, item: Item, column: Matrix) -> bool:
+    """A binomial coefficient is often typed as a column of two."""
+    if [len(row) for row in column.rows] != [1, 1]:
+        return False
+    kinds = [node for cell in column.children for node in cell.walk()]
+    if not all(
+        isinstance(node, Num | Add | Neg) or (isinstance(node, Sym) and not node.font) for node in kinds
+    ):
+        return False
+    usual = any(node in (Sym("n"), Sym("N")) for node in column.children[0].walk())
+    other = "a column of two is a " + ("vector" if usual else "binomial coefficient")
+    return usual != parser.turns(item, other, strained=not usual)
+
+
 def _is_region(parser: Parser, item: Item) -> bool:
     """Whether a set is expected here: after ∈, or beside a sign for sets."""
-    before = parser.items[max(parser.position - 2, 0) : parser.position + 1]
-    return item.is_set or any(other.text in ("union", "intersection", "difference") for other in before)
+    around = parser.items[max(parser.position - 2, 0) : parser.position + 1]
+    return item.follows in ("in", "notin", "subset") or any(other.text in SET_OPERATIONS for other in around)
 
 
 def _is_interval(parser: Parser, item: Item) -> bool:
     content = item.parts[0]
-    if (
-        len(split(content, ("comma",))) != 2
-        or has(content, "dots")
-        or item.text not in ("()", "[]", "(]", "[)")
-    ):
+    if len(split(content, ("comma",))) != 2 or has(content, "dots"):
         return False
-    return (
-        item.text in ("(]", "[)")
-        or _is_region(parser, item)
-        or any(part.text == "infinity" for part in content)
+    is_endless = any(part.text == "infinity" for part in content)
+    return item.text in ("(]", "[)") or (
+        item.text in ("()", "[]") and (is_endless or _is_region(parser, item))
     )
 
 
 def _is_set(parser: Parser, item: Item) -> bool:
     content = item.parts[0]
-    is_lone = (
-        len(content) == 1
-        and content[0].kind in ("name", "number")
-        and len(parser.items) == 1
-        and not item.sup
-    )
-    return (
-        not content
-        or is_lone
-        or has(content, "comma", "colon", "bar", "semicolon")
-        or _is_region(parser, item)
-    )
+    if not content or has(content, "comma", "colon", "bar", "semicolon"):
+        return True
+    is_whole_side = len(parser.items) == 1 and parser.session.depth == 1
+    return (is_whole_side and item.bare and is_lone(content)) or _is_region(parser, item)
 
 
 def _set(parser: Parser, item: Item, span: Span) -> Expr:
@@ -185,79 +218,4 @@ def _angled(parser: Parser, item: Item, span: Span) -> Expr:
         return Expectation(
             args[0], given, measure(parser, item), span=Span(span.start, max(span.end, item.sub_end))
         )
-    if len(args) != 2 or given:
-        fail("angle brackets hold one expression, or two", item)
-    return Apply("inner", args, span=span)
-
-
-def _rows(table: Item) -> list[list[Item]]:
-    return [row for row in split(table.parts[0], ("row",)) if any(item.kind not in LAYOUT for item in row)]
-
-
-def _trimmed(items: Items) -> list[Item]:
-    kept = [item for item in items if item.kind not in LAYOUT]
-    while kept and kept[-1].kind in ("comma", "stop", "semicolon", "colon"):
-        kept.pop()
-    return kept
-
-
-def table(parser: Parser, item: Item) -> Expr:
-    rows = [[_cell(parser, _trimmed(cell), item) for cell in split(row, ("cell",))] for row in _rows(item)]
-    if not rows:
-        fail("this matrix is empty", item)
-    return scripted(parser, fold_table(rows, Span(item.start, item.end)), item, item.start)
-
-
-def _cell(parser: Parser, cell: Items, table: Item) -> Expr:
-    """An empty cell, as beside the dots of a large matrix, is not written out."""
-    return parser.value(cell, table) if cell else Const("dots", span=table.span)
-
-
-def cases(parser: Parser, item: Item) -> Expr:
-    values: list[Expr] = []
-    conditions: list[Expr] = []
-    otherwise = None
-    for row in _rows(item):
-        value, condition = _case(row)
-        if (
-            not has(condition, "relation")
-            and all(part.kind in ("text", "name") for part in condition)
-            and _is_rest(condition)
-        ):
-            otherwise = parser.expression(value, item)
-        else:
-            values.append(parser.expression(value, item))
-            conditions.append(_case_condition(parser, condition, item))
-    return Cases(tuple(values), tuple(conditions), otherwise, span=item.span)
-
-
-def _case(row: list[Item]) -> tuple[list[Item], list[Item]]:
-    """A row's value and its condition, which an `&`, a comma, a space or a word divides."""
-    start = next(n for n, item in enumerate(row) if item.kind not in LAYOUT)
-    dividers = (n for n in range(start + 1, len(row)) if row[n].kind in ("cell", "comma", "gap", "text"))
-    cut = next(dividers, len(row))
-    condition = _trimmed(row[cut:])
-    while condition and (
-        condition[0].kind in ("comma", "quantifier")
-        or (condition[0].kind == "text" and joint_of(condition[0].text) in ("if", "for", "where"))
-    ):
-        if len(condition) == 1:
-            break
-        del condition[0]
-    if len(condition) == 1 and condition[0].is_group("()"):
-        condition = condition[0].parts[0]
-    return _trimmed(row[:cut]), condition
-
-
-def _is_rest(condition: Items) -> bool:
-    return not condition or joint_of(condition[0].text) == ""
-
-
-def _case_condition(parser: Parser, items: Items, owner: Item) -> Expr:
-    if not has(items, "relation"):
-        return Sym(plain(items), span=span_of(items))
-    signs = [n for n, item in enumerate(items) if item.sign]
-    if len(signs) == 1 and items[signs[0]].text == "=" and has(items[signs[0] :], "comma"):
-        left, members = parser.value(items[: signs[0]], owner), parser.members(items[signs[0] + 1 :], owner)
-        return Relation("in", left, SetOf(members, span=span_of(items[signs[0] + 1 :])), span=span_of(items))
-    return conjunction(parser, items, owner)
+    return Apply("inner", args, span=span) if len(args) == 2 else Matrix((args,), span=span)

@@ -7,17 +7,13 @@ from derivations.reading.grammar.calls import BRACKETS, arguments, loose_argumen
 from derivations.reading.grammar.parser import FACTORS, Parser, fail
 from derivations.reading.grammar.scripts import raised, scripted
 from derivations.reading.grammar.usage import key
-from derivations.reading.latex.items import Item, Items, has, plain, span_of
-from derivations.reading.page import ReadError
-
-_MOMENTS = frozenset({"E", "V", "Var", "var", "Cov", "cov", "VAR", "COV"})
-_INDICATORS = frozenset({"1", "I", "chi"})
+from derivations.reading.latex.items import Item, Items, has, plain, span_of, split
 
 
 def moment(parser: Parser, item: Item) -> Expr | None:
     """The expectation, variance or covariance that this name begins, if it is one."""
     group = parser.peek()
-    if item.text not in _MOMENTS or item.accents or group is None or not _is_moment(parser, item, group):
+    if item.accents or group is None or not _is_moment(parser, item, group):
         return None
     first = parser.position - 1
     if not group.is_group(*BRACKETS):
@@ -31,29 +27,29 @@ def moment(parser: Parser, item: Item) -> Expr | None:
 
 
 def _is_moment(parser: Parser, item: Item, following: Item) -> bool:
+    is_bracketed = following.is_group("()", "[]", "{}")
+    if is_bracketed and len(item.text) == 1 and _has_several_arguments(following):
+        return False
     if len(item.text) > 1 or item.font == "bb" or (item.upright and item.text == "E"):
         return following.kind in FACTORS
-    if item.font == "cal" or not following.is_group("()", "[]", "{}"):
+    if item.font == "cal" or not is_bracketed:
         return False
     if item.text == "V":
-        return following.text == "[]" and not has(following.parts[0], "table", "comma")
-    if following.text != "()":
-        return True
+        return following.text == "[]" and not has(following.parts[0], "table")
     is_matrix = key(item) in parser.usage.factors and key(item) not in parser.usage.called
-    return not (parser.usage.e_is_function or is_matrix or has(following.parts[0], "comma"))
+    return following.text != "()" or not (parser.usage.e_is_function or is_matrix)
+
+
+def _has_several_arguments(group: Item) -> bool:
+    return has(split(group.parts[0], ("bar", "semicolon"))[0], "comma")
 
 
 def _takes_power(parser: Parser, group: Item) -> bool:
     """`E(X)^2` is a squared mean, but `E(X-m)^2` is usually a mean square."""
     content = group.parts[0]
-    if (
-        not group.sup
-        or not group.sup[0].text.isdigit()
-        or not has(content, "plus")
-        or has(content, "bar", "comma")
-    ):
+    if not group.sup or plain(group.sup) == "T" or not has(content, "plus") or has(content, "bar", "comma"):
         return False
-    inside = group.text == "()"
+    inside = group.text == "()" and plain(group.sup) != "-1"
     return inside != parser.turns(group, f"the power is {'outside' if inside else 'inside'} the expectation")
 
 
@@ -72,18 +68,13 @@ def measure(parser: Parser, item: Item) -> Expr | None:
     """The subscript that says what an expectation is taken over."""
     if not item.sub:
         return None
-    depth = parser.session.depth
-    try:
-        return parser.value(item.sub, item)
-    except ReadError:
-        parser.session.depth = depth
+    if has(item.sub[:1], "plus", "not"):  # as in E_{-j}
         return Sym(plain(item.sub), span=span_of(item.sub))
+    return parser.value(item.sub, item)
 
 
 def indicator(parser: Parser, item: Item) -> Expr | None:
     r"""`\mathbb{1}[x > 0]`, `I(x > 0)`, `1_{x > 0}` and `\mathbb{1}_A(x)`."""
-    if item.text not in _INDICATORS:
-        return None
     first, group = parser.position - 1, parser.peek()
     script = item.sub or []
     if len(script) == 1 and script[0].is_group(*BRACKETS) and has(script[0].parts[0], "relation"):

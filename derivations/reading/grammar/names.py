@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 from derivations.formula.tree import Call, Expr, Index, Pow, Space, Span, Sym
@@ -15,15 +17,16 @@ from derivations.reading.latex.items import SPACED, TIGHT, Item, Items, has, pla
 _USUAL_FUNCTIONS = frozenset({"f", "g", "h", "p", "q", "F", "G", "P", "Gamma", "Phi", "psi", "ell", "O"})
 _ALWAYS_FUNCTIONS = frozenset({"f", "g", "Gamma"})
 _SQUARE_BRACKETED = frozenset({"f", "g", "p", "P", "H", "Gamma", "Phi"})
-_SPACES = frozenset("RNZQCS")
+_SIGNS: dict[str, Literal["", "positive", "nonnegative"]] = {
+    "": "",
+    **dict.fromkeys(("+", "++", ">0", "+star", "star+"), "positive"),
+    **dict.fromkeys(("0", ">=0", "0+", "+0"), "nonnegative"),
+}
 
 
 def name(parser: Parser, item: Item) -> Expr:
-    if item.font == "bb" and item.text in _SPACES:
-        return _space(parser, item)
-    if item.text == "d" and (tree := calculus.differential(parser, item)) is not None:
-        return tree
-    if (tree := moments.moment(parser, item) or moments.indicator(parser, item)) is not None:
+    special = _SPECIAL.get(item.text)
+    if special is not None and (tree := special(parser, item)) is not None:
         return tree
     base, rest = (_symbol(item), ()) if item.bare else _decorated(parser, item)
     group = parser.peek()
@@ -71,19 +74,21 @@ def _call(parser: Parser, function: Expr, item: Item, script: Items, group: Item
 
 def _is_call(parser: Parser, item: Item, script: Items, group: Item) -> bool:
     content = group.parts[0]
+    if not content or group.text not in ("()", "[]", "{}") or has(content, "table"):
+        return False
+    if item.text == "chi" or (item.follows == "sim" and not script and group.bare):
+        return True
     is_word = item.upright or item.font in ("cal", "bb")
     known = key(item) in parser.usage.called
-    if not content or group.text not in ("()", "[]", "{}"):
-        return False
-    if group.text != "()" and not is_word:
-        takes_them = item.text in _SQUARE_BRACKETED or (known and key(item) not in parser.usage.factors)
-        if not (has(content, "bar", "relation") or (takes_them and item.sup is None)):
+    if group.text != "()" and not (is_word or has(content, "bar", "relation")):
+        is_only_called = known and key(item) not in parser.usage.factors
+        if not (is_only_called or (item.text in _SQUARE_BRACKETED and not script)):
             return False
-    if has(content, "table") or (script and not (known or is_word or item.text in _USUAL_FUNCTIONS)):
+    if script and not (known or is_word or item.text in _USUAL_FUNCTIONS):
         return False
     if is_list(content):
         return is_word or known or group.sup is None
-    calls, doubt = _likelier(parser, item, group, bool(script))
+    calls, doubt = _likelier(parser, item, group, has_power=bool(script) and plain(script) != "-1")
     if doubt == "none":
         return calls
     other = f"{item.text}(...) is a {'product' if calls else 'function call'}"
@@ -101,7 +106,7 @@ def _likelier(
         return True, "real" if factor and is_sum else "none"
     if is_lone(content) and group.sup is None and group.space != SPACED and not has_power:
         return True, "slight" if factor else "none"
-    if any(other.text == item.text and key(other) == key(item) for other in _bare_names(content)):
+    if any(key(other) == key(item) for other in _bare_names(content)):
         return False, "none"
     if item.text in _ALWAYS_FUNCTIONS and not item.font:
         return called or not factor or item.text == "Gamma", "real" if factor else "none"
@@ -126,26 +131,40 @@ def _is_complement(content: Items) -> bool:
     return plain(content[:2]) == "1-"
 
 
-def _space(parser: Parser, item: Item) -> Space:
-    marks = [*(item.sub or ())]
+def _space(parser: Parser, item: Item) -> Expr | None:
+    if item.font != "bb" and not (item.follows == "in" and item.text == "R" and item.sub is None):
+        return None
+    marks = plain(item.sub or ())
     sizes: tuple[Expr, ...] = ()
     if item.sup and (item.sup[0].kind in ("plus", "relation") or item.sup[0].text == "star"):
-        marks += item.sup
+        marks += plain(item.sup)
     elif item.sup:
-        pieces = split([_comma_for_cross(part) for part in item.sup], ("comma",))
-        sizes = tuple(parser.expression(piece, item) for piece in pieces)
-    written = plain(marks)
-    sign: Literal["", "positive", "nonnegative"] = ""
-    if written in ("++", ">0", "+star", "star+") or (written in ("+", "star") and item.text in "NZ"):
-        sign = "positive"
-    elif written in ("0", ">=0", "0+", "+0") or (written == "+" and item.text == "S"):
-        sign = "nonnegative"
-    elif written == "+":
-        sign = "positive"
-    elif written:
+        factors = split([_comma_for_cross(part) for part in item.sup], ("comma",))
+        sizes = tuple(parser.expression(factor, item) for factor in factors)
+    if marks not in _SIGNS:
         fail("this part of a set of numbers is not one that we know", item)
+    sign = "nonnegative" if (item.text, marks) == ("S", "+") else _SIGNS[marks]
     return Space(item.text, sizes, sign, span=item.span)
 
 
 def _comma_for_cross(item: Item) -> Item:
     return Item("comma", ",", item.start, item.end) if item.text in ("cross", "star") else item
+
+
+def _increment(parser: Parser, item: Item) -> Expr | None:
+    r"""`\Delta x` is one quantity."""
+    letter = parser.peek()
+    if "Delta" in parser.usage.standing or letter is None or letter.kind != "name" or not item.bare:
+        return None
+    parser.position += 1
+    return name(parser, replace(letter, text=f"Delta_{letter.text}", start=item.start))
+
+
+_SPECIAL: dict[str, Callable[[Parser, Item], Expr | None]] = {
+    **dict.fromkeys("RNZQCS", _space),
+    **dict.fromkeys(("E", "V", "Var", "var", "VAR", "Cov", "cov", "COV"), moments.moment),
+    **dict.fromkeys(("I", "chi"), moments.indicator),
+    "d": calculus.differential,
+    "Delta": _increment,
+}
+"""The names that may be more than symbols. Each rule gives None where the name is ordinary."""

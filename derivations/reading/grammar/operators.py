@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple, cast
 
 from derivations.formula.tree import (
-    Apply, Call, Const, Expr, Fold, Index, Limit, Logic, Reduction, Relation, Span, Sym, number,
+    Apply,
+    Call,
+    Const,
+    Expr,
+    Fold,
+    Index,
+    Limit,
+    Logic,
+    Reduction,
+    Relation,
+    Span,
+    Sym,
+    number,
 )  # fmt: skip
 from derivations.reading.grammar.calls import BRACKETS, loose_argument
 from derivations.reading.grammar.parser import Parser, fail
 from derivations.reading.grammar.scope import bound_letters, mentions, rebinds
 from derivations.reading.grammar.scripts import scripted
-from derivations.reading.latex.items import SPACED, Item, Items, has, plain, runs, span_of
+from derivations.reading.latex.items import PREFIXES, SPACED, Item, Items, has, plain, runs, span_of, split
 
 
 class Range(NamedTuple):
@@ -104,11 +115,10 @@ def _comma_for_colon(item: Item) -> Item:
 def _add_clause(ranges: list[Range], clause: Expr, item: Item) -> None:
     links = clause.operands if isinstance(clause, Logic) and clause.connective == "and" else (clause,)
     relations = [link for link in links if isinstance(link, Relation)]
+    bound = [span.variable for span in ranges]
     if not relations:
         ranges.append(Range(clause))
-    elif any(node == span.variable for span in ranges for node in clause.walk()) and not _starts(
-        relations[0], ranges
-    ):
+    elif any(node in bound for node in clause.walk()) and not _starts(relations[0], ranges):
         ranges[-1] = _restricted(ranges[-1], clause)
     elif len(relations) > 1 and all(link.comparison in ("<", "<=") for link in relations):
         ranges += _between(relations)
@@ -167,26 +177,19 @@ def _reach(parser: Parser, item: Item, letters: list[str]) -> int:
     """The position at which the body ends. A term that uses the index is inside."""
     items, first = parser.items, parser.position
     end = parser.term_end()
-    if (far := _last_term_using(parser, end, letters)) > end:
-        if not parser.turns(
-            item, f"a {item.text} takes its first term only", strained=item.text in ("sum", "product")
-        ):
-            return far
-    elif (
-        end < len(items)
-        and items[end].kind == "plus"
-        and not has(items[first:end], "group")
-        and not has(items[end:], "operator")
+    far = _last_term_using(parser, end, letters)
+    if far > end and not parser.turns(
+        item, f"the {item.text} takes its first term only", strained=item.text == "sum"
     ):
-        if parser.turns(item, f"a {item.text} takes the terms after it too", strained=True):
-            return len(items)
+        return far
+    is_open = has(items[end : end + 1], "plus") and not has(items[first:end], "group")
+    could_go_on = is_open and far == end and not has(items[end:], "operator")
+    if could_go_on and parser.turns(item, f"the {item.text} takes the terms after it too", strained=True):
+        return len(items)
     if item.text == "product":
         return _product_reach(parser, item, letters, end)
     for position in range(first + 1, end):
-        is_next = items[position].kind == "operator" and items[position - 1].kind not in (
-            "operator",
-            "function",
-        )
+        is_next = items[position].kind == "operator" and items[position - 1].kind not in PREFIXES
         if (
             is_next
             and mentions(items[first:position], letters)
@@ -212,37 +215,29 @@ def _last_term_using(parser: Parser, end: int, letters: list[str]) -> int:
 def _product_reach(parser: Parser, item: Item, letters: list[str], end: int) -> int:
     r"""Factors that lack the index are inside `\prod_i a^{x_i} e^{-a}`, but not after a bracket or a dot."""
     items, first = parser.items, parser.position
-    limit = next((n for n in range(first + 1, end) if rebinds(items[n], letters)), end)
-    limit -= items[limit - 1].kind == "times"
-    using = [n for n in range(first, limit) if mentions(items[n : n + 1], letters)]
-    if not using:
-        return limit
-    shortest = using[-1] + 1
-    while shortest < limit and _belongs_to_previous(items, shortest):
-        shortest += 1
-    breaks = (
-        n
-        for n in range(shortest, limit)
-        if items[n].kind in ("times", "operator") or items[n].space == SPACED
-    )
-    middle = next(breaks, limit)
-    usual = (
-        shortest
-        if items[shortest - 1].kind == "group" and items[shortest - 1].bare and not _is_exp(items, shortest)
-        else middle
-    )
-    for other, words in (
-        (shortest, "the last factor with its index"),
-        (middle, "the next dot"),
-        (limit, "the term's end"),
+    if first == end:
+        return end
+    whole = next((n for n in range(first + 1, end) if rebinds(items[n], letters)), end)
+    whole -= items[whole - 1].kind == "times"
+    indexed = 1 + max((n for n in range(first, whole) if mentions(items[n : n + 1], letters)), default=first)
+    while indexed < whole and _belongs_to_previous(items, indexed):
+        indexed += 1
+    close = next((n for n in range(indexed, whole) if _is_break(items[n])), whole)
+    last = items[indexed - 1]
+    is_bracketed = last.kind == "group" and last.bare and items[indexed - 2].kind != "function"
+    usual = indexed if is_bracketed else close
+    for stop, words in (
+        (indexed, "its index's last use"),
+        (close, "the next dot"),
+        (whole, "the term's end"),
     ):
-        if other != usual and parser.turns(item, f"a product stops at {words}"):
-            return other
+        if stop != usual and parser.turns(item, f"a product stops at {words}"):
+            return stop
     return usual
 
 
-def _is_exp(items: Items, end: int) -> bool:
-    return items[end - 2].kind == "function"
+def _is_break(item: Item) -> bool:
+    return item.kind in ("times", "operator") or item.space == SPACED
 
 
 def _belongs_to_previous(items: Items, position: int) -> bool:
@@ -253,18 +248,25 @@ def _belongs_to_previous(items: Items, position: int) -> bool:
 
 
 def _limit(parser: Parser, item: Item) -> Expr:
+    r"""`\lim_{x, y \to 0}` nests. What follows the target, as a condition on a constant, is passed over."""
     first = parser.position - 1
     script = item.sub or []
     arrow = next((n for n, part in enumerate(script) if part.kind == "relation"), None)
     if arrow is None:
         fail("this limit does not say what tends to what", item)
-    variable, (target, side) = parser.expression(script[:arrow], item), _approach(script[arrow + 1 :])
-    point = parser.expression(target, item)
-    body = parser.take_until(_reach(parser, item, bound_letters(item)), item)
-    return Limit(variable, body, point, side, span=parser.since(first))
+    target, *others = split(script[arrow + 1 :], ("comma",))
+    if any(part.text == "to" for other in others for part in other):
+        fail("write a limit in several variables as one limit after another", item)
+    target, side = _approach(target)
+    variables, point = parser.members(script[:arrow], item), parser.expression(target, item)
+    tree = parser.take_until(_reach(parser, item, bound_letters(item)), item)
+    parser.deeper(len(variables), item)
+    for variable in reversed(variables):
+        tree = Limit(variable, tree, point, side, span=parser.since(first))
+    return tree
 
 
-def _approach(target: Items) -> tuple[Items, int]:
+def _approach(target: list[Item]) -> tuple[list[Item], int]:
     """The point of `0^+`, `0+` and `+0`, and the side from which it is approached."""
     sides = {"+": 1, "-": -1}
     if len(target) > 1 and target[-1].text in sides:
@@ -272,5 +274,5 @@ def _approach(target: Items) -> tuple[Items, int]:
     if plain(target) in ("+0", "-0"):
         return target[1:], sides[target[0].text]
     if target and (mark := plain(target[-1].sup or ())) in sides:
-        return [*target[:-1], replace(target[-1], sup=None)], sides[mark]
+        return [*target[:-1], target[-1].without_superscript()], sides[mark]
     return target, 0

@@ -5,14 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias, TypeVar
 
 from derivations.formula.tree import (
-    Add, Apply, At, Between, Conditioned, Derivative, Div, Expr, Logic, Matrix, Mul, Neg, Pow, Relation, Span,
+    Add,
+    Apply,
+    At,
+    Between,
+    Conditioned,
+    Derivative,
+    Div,
+    Expr,
+    Logic,
+    Matrix,
+    Mul,
+    Neg,
+    Pow,
+    Relation,
+    SetOf,
+    Span,
+    Sym,
     number,
 )  # fmt: skip
 from derivations.reading import limits
-from derivations.reading.grammar.dots import fold_dots
+from derivations.reading.grammar.dots import fold_dots, is_dots
 from derivations.reading.grammar.forks import Forks
 from derivations.reading.grammar.usage import Usage
 from derivations.reading.latex.builder import TOO_DEEP
@@ -23,8 +39,10 @@ from derivations.reading.page import ReadError
 Rule: TypeAlias = Callable[["Parser", Item], Expr]
 """Reads the factor that begins with the item just taken."""
 
-FACTORS = VALUES | PREFIXES | {"dots", "text", "error", "not"}
-_SET_OPERATIONS = ("union", "intersection", "difference")
+_Result = TypeVar("_Result")
+
+FACTORS = VALUES | PREFIXES | {"dots", "text", "not"}
+SET_OPERATIONS = ("union", "intersection", "difference")
 _PAIRINGS = ("kron", "hadamard", "compose", "mod")
 _SHOWN = {"dot": r"\cdot", "cross": r"\times", "star": "*"}
 
@@ -84,12 +102,28 @@ class Parser:
             unexpected(items[inner.position])
         return tree
 
+    def within(self, items: Items, read: Callable[[Parser], _Result]) -> _Result:
+        """What `read` makes of a whole nested run."""
+        inner = Parser(items, self.session)
+        self.session.depth += self.deeper(0, items[0])
+        result = read(inner)
+        self.session.depth -= 1
+        if inner.position < len(items):
+            unexpected(items[inner.position])
+        return result
+
     def members(self, items: Items, owner: Item) -> tuple[Expr, ...]:
-        """Read a list, with its dots folded."""
+        """Read a list, with its dots folded. In it `i = 1, ..., n` is one member: i is in that set."""
         if not has(items, "comma", "semicolon", "dots"):
             return (self.condition(items, owner),)
         pieces = [part for piece in split(items, ("comma", "semicolon")) for part in _around_dots(piece)]
-        return tuple(fold_dots([self.condition(piece, owner) for piece in pieces], "row"))
+        trees: list[Expr] = []
+        for piece in pieces:
+            tree = self.condition(piece, owner)
+            trees.append(tree)
+            if len(trees) > 2 and is_dots(trees[-2]) and not isinstance(tree, Relation):
+                trees = _with_range(trees)
+        return tuple(fold_dots(trees, "row"))
 
     def value(self, items: Items, owner: Item) -> Expr:
         """Read what may be an expression, a condition, a list, or the `Y | X` of a conditional law."""
@@ -105,10 +139,12 @@ class Parser:
 
     def condition(self, items: Items, owner: Item) -> Expr:
         """Read an expression, or relations joined by "and" and "or"."""
+        if len(items) == 1 and items[0].kind in ("plus", "times"):  # as in P(+ | D) and f(·)
+            return Sym("bullet" if items[0].text == "dot" else items[0].text, span=items[0].span)
         if len(items) < 3 or not has(items, "relation", "logic", "text", "arrow"):
             return self.expression(items, owner)
         for connective in ("iff", "implies", "or", "and"):
-            cuts = [n for n, item in enumerate(items) if _connective(item) == connective]
+            cuts = [n for n in range(1, len(items) - 1) if _connective(items[n]) == connective]
             if cuts:
                 bounds = pairwise([-1, *cuts, len(items)])
                 operands = tuple(self.condition(items[a + 1 : b], owner) for a, b in bounds)
@@ -127,11 +163,11 @@ class Parser:
 
     def sum(self) -> Expr:
         first = self.position
-        terms = [self._signed(self.term)]
+        terms = [self._signed(self._evaluated_term)]
         nested = 0
         while (item := self.peek()) is not None and item.kind in ("plus", "bar"):
-            if item.kind == "plus" and item.text not in _SET_OPERATIONS:
-                terms.append(self._signed(self.term))
+            if item.kind == "plus" and item.text not in SET_OPERATIONS:
+                terms.append(self._signed(self._evaluated_term))
                 continue
             nested = self.deeper(nested, item)
             left = self._total(terms, first)
@@ -142,25 +178,39 @@ class Parser:
                 terms = [Apply(item.text, (left, self.term()), span=self.since(first))]
         return self._total(terms, first)
 
+    def _evaluated_term(self) -> Expr:
+        """An evaluation bar takes its own term, unless it is the only one and closes the whole sum."""
+        first = self.position
+        tree = self.term()
+        bar = self.peek()
+        if bar is None or bar.kind != "bar":
+            return tree
+        whole = (
+            bar is self.items[-1] and not has(self.items[:first], "bar") and not isinstance(tree, Derivative)
+        )
+        if first and whole != self.turns(
+            bar, "a bar takes " + ("one term" if whole else "all the terms before it")
+        ):
+            return tree
+        self.position += 1
+        return self.evaluated(tree, bar, self.since(first))
+
     def _total(self, terms: list[Expr], first: int) -> Expr:
         if len(terms) > 2:
             terms = fold_dots(terms, "sum")
         return Add(tuple(terms), span=self.since(first)) if len(terms) > 1 else terms[0]
 
     def _signed(self, read: Callable[[], Expr]) -> Expr:
-        first = self.position
-        while (item := self.peek()) is not None and item.kind == "plus" and item.text not in _SET_OPERATIONS:
-            self.deeper(self.position - first, item)
-            self.position += 1
-        signs = self.items[first : self.position]
-        tree = read()
-        for offset, sign in reversed(list(enumerate(signs))):
-            span = self.since(first + offset)
-            if sign.text in ("-", "mp"):
-                tree = Neg(tree, span=span)
-            if sign.text in ("pm", "mp"):
-                tree = Apply("plus_minus", (tree,), span=span)
-        return tree
+        first, sign = self.position, self.peek()
+        if sign is None or sign.kind != "plus" or sign.text in SET_OPERATIONS:
+            return read()
+        self.position += 1
+        self.session.depth += self.deeper(0, sign)
+        tree = self._signed(read)
+        self.session.depth -= 1
+        if sign.text in ("-", "mp"):
+            tree = Neg(tree, span=self.since(first))
+        return Apply("plus_minus", (tree,), span=self.since(first)) if sign.text in ("pm", "mp") else tree
 
     def term(self) -> Expr:
         first = self.position
@@ -255,10 +305,11 @@ class Parser:
         if bar.sup:
             (variable, low), (_, high) = _assigned(points[0]), _assigned(self.condition(bar.sup, bar))
             return Between(body, low, high, variable, span=span)
-        for point in points[: self.deeper(len(points), bar)]:
+        self.deeper(len(points), bar)
+        for point in points:
             variable, value = _assigned(point)
-            if variable is None:
-                variable = body.variable if isinstance(body, Derivative) else None
+            if variable is None and isinstance(body, Derivative):
+                variable = body.variable
             if variable is None:
                 fail("the bar does not say which variable takes this value", bar)
             body = At(variable, body, value, span=span)
@@ -271,9 +322,27 @@ def _assigned(point: Expr) -> tuple[Expr | None, Expr]:
     return None, point
 
 
+def _with_range(trees: list[Expr]) -> list[Expr]:
+    """The list, with the `i = 1, ..., n` at its end made one relation, if that is what ends it."""
+    for position in range(len(trees) - 3, max(len(trees) - 6, -1), -1):
+        first = trees[position]
+        links = first.operands if isinstance(first, Logic) else (first,)
+        if (
+            isinstance(last := links[-1], Relation)
+            and last.comparison == "="
+            and last.span
+            and trees[-1].span
+        ):
+            span = Span(last.span.start, trees[-1].span.end)
+            values = SetOf(tuple(fold_dots([last.right, *trees[position + 1 :]], "row")), span=span)
+            return [*trees[:position], *links[:-1], Relation("in", last.left, values, span=span)]
+    return trees
+
+
 def _connective(item: Item) -> str:
-    if item.kind == "text" and joint_of(item.text) == "and":
-        return "or" if item.text == "or" else "and"
+    if item.kind == "text":
+        joint = joint_of(item.text)
+        return "and" if joint in ("for", "where") else joint or ""
     return item.text if item.kind in ("logic", "arrow") else ""
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from derivations.formula.tree import (
@@ -19,9 +20,11 @@ from derivations.formula.tree import (
     number,
 )
 from derivations.reading.grammar.parser import Parser
+from derivations.reading.grammar.usage import key
 from derivations.reading.latex.items import Item, Items, has, plain, span_of, split
 
 _LABEL = re.compile(r"ML|LS|MM|KL|UB|LB|MC|(?=.*[aeouAEOU])(?!abc|ABC|.*ij)[a-zA-Z]{3,}")
+_COUNTERS = frozenset({*"ijklmnrstKLT", "tau", "ell"})
 _MARKS = ("prime", "star", "dagger")
 _WORDS = frozenset({"text", "function", "operator", "constant"})
 
@@ -52,7 +55,7 @@ def label_of(script: Items) -> str:
 def subscript(parser: Parser, owner: Item) -> tuple[str, tuple[Expr, ...]]:
     """The label and the indices in an item's subscript."""
     script = owner.sub or []
-    if len(script) > 1 and (has(script, "bar", "relation", "stop", "not") or script[0].kind == "plus"):
+    if len(script) > 1 and (has(script, "bar", "relation", "stop", "not") or has(script[:1], "plus")):
         return plain(script), ()
     labels: list[str] = []
     indices: list[Expr] = []
@@ -101,7 +104,7 @@ def _is_matrix(owner: Item) -> bool:
 
 
 def _is_product(piece: Items) -> bool:
-    r"""A dot between two letters multiplies, as in `x_{i \cdot n}`; elsewhere it stands for a summed index."""
+    r"""A dot between two letters multiplies, as in `x_{i \cdot n}`; elsewhere it is a summed index."""
     inner_dot = len(piece) == 3 and piece[1].text == "dot" and piece[0].text != "dot" != piece[2].text
     return inner_dot or any(item.text == "/" for item in piece)
 
@@ -131,7 +134,7 @@ def superscript(parser: Parser, name: Item) -> Superscript:
         return Superscript(tuple(accents), "", (), rest)
     if not _is_transpose(rest[0]) and (label := label_of(rest) or _sign_label(rest).replace("prime", "")):
         return Superscript(tuple(accents), label, (), ())
-    if rest[0].is_group("()") and rest[0].bare and all(map(_is_transpose, rest[1:])):
+    if rest[0].is_group("()", "[]") and rest[0].bare and all(map(_is_transpose, rest[1:])):
         content = rest[0].parts[0]
         counts = _could_count(content)
         other = "a bracketed superscript is " + ("a power" if counts else "an index")
@@ -142,13 +145,10 @@ def superscript(parser: Parser, name: Item) -> Superscript:
 
 def _could_count(content: Items) -> bool:
     """Whether it looks like the t+1 of an iteration, and not like the α-1 of an exponent."""
-    letters = [item for item in content if item.kind == "name"]
-    simple = all(item.kind in ("name", "number", "plus") for item in content)
-    return len(content) == 1 or (
-        simple
-        and has(content[:1], "name")
-        and all(len(item.text) == 1 or item.text in ("tau", "ell") for item in letters)
-    )
+    if len(content) == 1:
+        return content[0].kind != "fraction"
+    letters = [item.text for item in content if item.kind not in ("number", "plus")]
+    return has(content[:1], "name") and all(letter in _COUNTERS for letter in letters)
 
 
 def _prime_transposes(parser: Parser, name: Item) -> bool:
@@ -175,7 +175,7 @@ def raised(parser: Parser, base: Expr, owner: Item, script: Items, span: Span) -
     if len(script) == 2 and first.text == "-" and _transposes(parser, owner, script[1]):
         inverse = Pow(base, Neg(ONE.but(span=first.span), span=first.span), span=span)
         return Apply("transpose", (inverse,), span=span)
-    if len(script) == 1 and first.upright and first.text in ("c", "C"):
+    if len(script) == 1 and _complements(parser, owner, first):
         return Apply("complement", (base,), span=span)
     return Pow(base, parser.expression(script, owner), span=span)
 
@@ -188,12 +188,21 @@ def _primed(parser: Parser, base: Expr, owner: Item, span: Span) -> Expr:
     return Apply("transpose", (base,), span=span)
 
 
+def _complements(parser: Parser, owner: Item, script: Item) -> bool:
+    if script.text not in ("c", "C") or script.upright:
+        return script.text in ("c", "C")
+    is_event = owner.text.isupper() or any(
+        part.text in ("union", "intersection") for part in chain(*owner.parts)
+    )
+    return is_event and key(script) not in parser.usage.factors
+
+
 def _transposes(parser: Parser, owner: Item, script: Item) -> bool:
     """An italic T may be a number, where the page also uses it as one."""
     if script.text == "t" and script.bare and (script.upright or owner.font == "bold"):
         return script.upright or not parser.turns(script, "^t is a power")
-    if not _is_transpose(script) or owner.kind == "number" or owner.is_name("e"):
-        return _is_transpose(script) and script.kind == "mark"
+    if not _is_transpose(script) or (owner.kind == "number" and owner.text != "1") or owner.is_name("e"):
+        return _is_transpose(script) and (script.kind == "mark" or script.upright or owner.sub is not None)
     if script.kind == "mark" or script.upright or script.font or not parser.usage.t_is_quantity:
         return True
     usual = owner.font == "bold" or not parser.usage.has_top

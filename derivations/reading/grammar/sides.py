@@ -8,7 +8,7 @@ from itertools import islice
 
 from derivations.formula.tree import Expr, Span
 from derivations.reading import limits
-from derivations.reading.grammar import calculus, calls, groups, names, operators
+from derivations.reading.grammar import calculus, calls, groups, names, operators, tables
 from derivations.reading.grammar.forks import Forks
 from derivations.reading.grammar.parser import Parser, Rule, Session
 from derivations.reading.grammar.usage import Usage
@@ -21,13 +21,14 @@ _RULES: dict[str, Rule] = {
     "constant": groups.constant,
     "dots": groups.constant,
     "text": groups.phrase,
+    "prescript": groups.prescript,
     "not": groups.negation,
     "group": groups.group,
     "fraction": groups.fraction,
     "binomial": groups.fraction,
     "root": groups.root,
-    "table": groups.table,
-    "cases": groups.cases,
+    "table": tables.table,
+    "cases": tables.cases,
     "function": calls.function,
     "operator": operators.operator,
     "integral": calculus.integral,

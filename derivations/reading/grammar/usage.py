@@ -10,6 +10,7 @@ from derivations.reading.latex.items import SPACED, VALUES, Item, Items, has, ru
 
 Key: TypeAlias = tuple[str, str, bool]
 
+_SPECIAL_LETTERS = frozenset({"T", "d", "Delta"})
 _ARITHMETIC = VALUES | {"plus", "times"}
 
 
@@ -26,7 +27,7 @@ def is_lone(content: Items) -> bool:
     """Whether brackets hold one symbol or call, round which a product would need none."""
     if len(content) == 2:
         return content[0].kind == "name" and content[1].is_group("()") and is_lone(content[1].parts[0][:1])
-    return len(content) == 1 and content[0].kind in ("name", "number", "constant", "times")
+    return len(content) == 1 and content[0].kind in ("name", "number", "constant", "times", "plus", "text")
 
 
 class Usage:
@@ -41,8 +42,10 @@ class Usage:
         self.has_top = False
         """A transpose is written somewhere with a sign that cannot be a power."""
         self.primes_transpose = False
+        """The page has an X'X."""
         self.e_is_function = False
-        self.d_is_quantity = False
+        self.standing: set[str] = set()
+        """Which of d and Δ are seen with no letter after them: then dx and Δx are products."""
         self.t_is_quantity = False
         self._numbered: dict[str, str] = {}
         for formula in formulas:
@@ -50,40 +53,43 @@ class Usage:
                 self._note(run)
 
     def _note(self, run: Items) -> None:
-        last = len(run) - 1
+        before = None
         for position, item in enumerate(run):
-            if item.kind == "name":
-                self._note_name(
-                    item, run[position - 1] if position else None, run[position + 1 : position + 2]
-                )
-                if item.text == "E" and position < last:
-                    self.e_is_function |= _defines_function(run, position)
-            elif item.kind == "operator":
+            kind = item.kind
+            if kind == "name":
+                after = run[position + 1] if position + 1 < len(run) else None
+                self._note_name(item, before, after)
+                if item.text == "E" and after is not None and not self.e_is_function:
+                    self.e_is_function = _defines_function(run, position)
+            elif kind == "operator":
                 self.t_is_quantity |= mentions(item.sup or (), ["T"])
-            elif item.kind in ("integral", "partial"):
+            elif kind in ("integral", "partial"):
                 self.has_calculus = True
-            elif item.kind == "mark" and item.text == "T":
-                self.has_top = True
+            elif kind == "mark":
+                self.has_top |= item.text == "T"
+            before = item
 
-    def _note_name(self, name: Item, before: Item | None, rest: Items) -> None:
-        after = rest[0] if rest else None
+    def _note_name(self, name: Item, before: Item | None, after: Item | None) -> None:
         if name.sub and (len(name.sub) > 1 or len(name.sub[0].text) == 2):
             self._note_indices(name.text, name.sub)
-        if after is not None and after.is_group("()"):
+        if name.text in _SPECIAL_LETTERS:
+            self._note_special(name, after)
+        if after is not None and after.kind == "group" and after.text in ("()", "[]"):
             content = after.parts[0]
-            if after.sup is None and after.space != SPACED and (is_list(content) or is_lone(content)):
+            is_plain = after.text == "()" and after.sup is None and after.space != SPACED
+            if is_plain and (is_list(content) or is_lone(content)):
                 self.called.add(key(name))
-            return
-        if name.is_name("d") and not name.upright:
-            self.d_is_quantity |= after is None or after.kind != "name"
-        if name.text == "T" and name.upright:
-            self.has_top = True
-        if before is not None and (is_differential(before) or before.kind == "nabla"):
-            return
-        if after is not None and name.sup and name.sup[0].text == "prime" and name.text.isupper():
-            self.primes_transpose |= after.text == name.text and after.sup is None
-        if name.sup or (before and before.kind in _ARITHMETIC) or (after and after.kind in _ARITHMETIC):
-            self.factors.add(key(name))
+        elif before is None or not (is_differential(before) or before.kind == "nabla"):
+            if name.sup or (before and before.kind in _ARITHMETIC) or (after and after.kind in _ARITHMETIC):
+                self.factors.add(key(name))
+            if name.sup and after and name.sup[0].text == "prime" and name.text.isupper():
+                self.primes_transpose |= after.text == name.text and after.sup is None
+
+    def _note_special(self, name: Item, after: Item | None) -> None:
+        if name.text == "T":
+            self.has_top |= name.upright
+        elif name.is_name(name.text) and not name.upright and (after is None or after.kind != "name"):
+            self.standing.add(name.text)
 
     def _note_indices(self, letter: str, script: Items) -> None:
         if len(script) > 1:
@@ -97,17 +103,14 @@ class Usage:
 
 def _defines_function(run: Items, position: int) -> bool:
     """`E(w) = (w - t)^2` defines an error function: no expectation depends on its own variable."""
-    name, group, *rest = run[position:]
+    name, group = run[position : position + 2]
     if name.font or name.upright or not group.is_group("()"):
         return False
     if position and run[position - 1].kind in ("nabla", "partial"):
         return True
-    letters = [item.text for item in group.parts[0] if item.kind == "name"]
-    value = [item for item in rest if item.kind != "cell"]
-    if len(letters) != len(group.parts[0]) or not has(value[:1], "relation") or has(value, "integral"):
+    if not has(run[position + 2 : position + 3], "relation", "cell"):
         return False
-    return (
-        all(letter.islower() for letter in letters)
-        and mentions(value, letters)
-        and not mentions(value, ["E"])
-    )
+    letters = [item.text for item in group.parts[0] if item.kind == "name" and item.text.islower()]
+    value = run[position + 2 :]
+    is_definition = len(letters) == len(group.parts[0]) and not has(value, "integral")
+    return is_definition and mentions(value, letters) and not mentions(value, ["E"])

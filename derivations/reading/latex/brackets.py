@@ -1,4 +1,4 @@
-"""Pair brackets and bars into groups. What cannot be paired stays where it is, and spoils only its own side."""
+"""Pair brackets and bars into groups. What cannot be paired stays put, and spoils only its own side."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ def nest(items: list[Item]) -> list[Item]:
         elif item.kind == "close" and opened and result[opened[-1]].text + item.text in _PAIRS:
             first = opened.pop()
             result[first:] = [_group(result[first], _pair_bars(_inline(result[first + 1 :])), item)]
-            item.is_set = first > 0 and result[first - 1].text in ("in", "notin", "subset")
             continue
         elif item.kind == "relation" and opened and _starts_row(result):
             opened.clear()  # a bracket may span rows, but not a step
@@ -41,7 +40,8 @@ def _inline(items: list[Item]) -> list[Item]:
 def _group(opening: Item, content: list[Item], closing: Item) -> Item:
     """The closing bracket becomes the group, since it carries the scripts."""
     closing.kind, closing.text, closing.parts = "group", opening.text + closing.text, (content,)
-    closing.start, closing.space = min(opening.start, closing.start), opening.space
+    closing.start = min(opening.start, closing.start)
+    closing.space, closing.follows = opening.space, opening.follows
     if closing.text == "||" and len(content) == 1 and content[0].is_group("||") and content[0].bare:
         closing.text, closing.parts = "‖‖", content[0].parts
     return closing

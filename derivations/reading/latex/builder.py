@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ from derivations.reading.latex import vocabulary
 from derivations.reading.latex.brackets import nest
 from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Kind, has
 from derivations.reading.latex.macros import RUNAWAY
-from derivations.reading.latex.tokens import Token, closing_brace
+from derivations.reading.latex.tokens import Token, closing_brace, spell
 from derivations.reading.page import Sign
 
 Command: TypeAlias = Callable[["Builder", Token], None]
@@ -23,6 +24,10 @@ _PADDING: list[Token] = [("", 0, 0, False)] * 3
 """Lets us look ahead without minding the end."""
 _BEFORE_EQUALS = {"<": r"\le", ">": r"\ge", "=": "="}
 """What a sign means when a `=` follows it, as in a program."""
+_THOUSANDS = re.compile(r"(?:\{,\}|\\,)(?=\d{3})|,(?=0\d\d)")
+"""A bare comma may divide a list, unless a leading zero rules that out."""
+_UNSCRIPTED = LAYOUT | {"relation", "plus", "times", "comma", "open", "arrow"}
+_MISTAKEN_OPERATORS = {"Sigma": "sum", "Pi": "product"}
 _DIFFERENTIALS = frozenset("d" + letter for letter in "rstuvwxyz")
 
 
@@ -41,6 +46,10 @@ class Builder:
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.position + ahead][0]
 
+    def ahead(self, count: int) -> str:
+        """The next few tokens, as source."""
+        return spell(self.tokens[self.position : self.position + count])
+
     def skip(self, word: str) -> bool:
         found = self.tokens[self.position][0] == word
         self.position += found
@@ -54,9 +63,12 @@ class Builder:
     def add(self, kind: Kind, text: str, token: Token) -> Item:
         """Append an item that runs from `token` to the last token taken."""
         _, start, end, blank = token
-        item = Item(kind, text, start, max(end, self.tokens[self.position - 1][2]), self.space or blank)
+        reached, items = self.tokens[self.position - 1][2], self.items
+        item = Item(kind, text, start, reached if reached > end else end, self.space or blank)
+        if items and items[-1].sign:
+            item.follows = items[-1].text
         self.space = 0
-        self.items.append(item)
+        items.append(item)
         return item
 
     def run(self, closer: str = "") -> None:
@@ -131,6 +143,7 @@ class Builder:
         """Append items that were wrapped in a command or in braces. A single one takes their whole span."""
         if items:
             items[0].space = self.space or token[3]
+            items[0].follows = self.items[-1].text if self.items and self.items[-1].sign else ""
             self.space = 0
         if len(items) == 1:
             items[0].start, items[0].end = min(token[1], items[0].start), max(token[2], self.reached)
@@ -190,13 +203,12 @@ class Builder:
         digits = token[0]
         while not alone:
             word, _, _, blank = self.tokens[self.position]
-            if (word in _DIGITS and not blank) or (
-                word == "." and self.peek(1) in _DIGITS and "." not in digits
-            ):
+            is_point = word == "." and self.peek(1) in _DIGITS and "." not in digits
+            if is_point or (word in _DIGITS and not blank):
                 digits += word
                 self.position += 1
-            elif word == "{" and self.peek(1) == "," and self.peek(2) == "}":
-                self.position += 3
+            elif word in (",", "{", r"\,") and (separator := _THOUSANDS.match(self.ahead(6))):
+                self.position += len(separator[0].replace("\\", ""))
             else:
                 break
         self.add("number", digits, token).font = self.font or ""
@@ -225,22 +237,34 @@ class Builder:
                 word += self.peek()
                 self.position += 1
             self.add("text", word, token)
+        elif word[0] == "\\" and word[1:].isalpha() and self.ahead(2).startswith(("(", r"\left(")):
+            self.word(word[1:], token)  # as if it had been declared as an operator
         elif word[0] == "\\" and word[1:].isalpha():
-            self.add("error", f"unknown command {word}", token)
+            self.add("error", f"unknown command {word}: define it in the file, or with --macros", token)
         else:
             self.add("error", f"unexpected {word if word.isprintable() else ascii(word)}", token)
 
     def script(self, token: Token) -> None:
-        if token[0] == "'":
+        if token[0].endswith("'"):
             content = [Item("mark", "prime", token[1], token[2])]
+            if not self.items or self.items[-1].kind == "mark":  # as in f^{'}
+                self.items += content
+                return
         elif not (content := _listed(self.argument())):
             return
-        if not self.items:
-            self.add("error", "a script has nothing to stand on", token)
-        base = self.items[-1]
+        if not self.items or self.items[-1].kind in _UNSCRIPTED:
+            self.add("prescript", "", token)
         if token[0] in ("_", r"\_"):
-            base.sub, base.sub_end = [*(base.sub or ()), *content], self.reached
-            return
+            self._lower(self.items[-1], content)
+        else:
+            self._raise(self.items[-1], content)
+
+    def _lower(self, base: Item, content: list[Item]) -> None:
+        base.sub, base.sub_end = [*(base.sub or ()), *content], self.reached
+        if base.text in _MISTAKEN_OPERATORS and not base.font and has(content, "relation"):
+            base.kind, base.text = "operator", _MISTAKEN_OPERATORS[base.text]
+
+    def _raise(self, base: Item, content: list[Item]) -> None:
         if base.sup and base.sup[-1].kind != "mark":
             base = self.items[-1] = Item("group", "", base.start, base.stop, base.space, parts=([base],))
         base.sup, base.sup_end = [*(base.sup or ()), *content], self.reached
@@ -250,7 +274,9 @@ class Builder:
         self.position -= 1
         items = self.loose_argument(self.font)
         scripted = self.peek() in ("^", "_", "'")
-        if len(items) == 1 and (items[0].bare or not scripted):
+        if not items and scripted and (self.peek() == "_" or not has(self.items[-1:], *ENDINGS)):
+            self.add("prescript", "", token)
+        elif len(items) == 1 and (items[0].bare or not scripted):
             self.splice(items, token)
         elif items and self._is_whole(items):
             self.add("group", "", token).parts = (nest(items),)

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from itertools import groupby
 
+from derivations.formula.tree import Font
 from derivations.reading.latex import vocabulary
 from derivations.reading.latex.brackets import INVISIBLE, nest
 from derivations.reading.latex.builder import Builder, Command
-from derivations.reading.latex.items import ENDINGS, SPACED, Item, Kind, has, plain, split
+from derivations.reading.latex.items import LAYOUT, SPACED, VALUES, Item, Kind, has, plain, split
 from derivations.reading.latex.tokens import Token, spell
 from derivations.reading.latex.vocabulary import commands
 from derivations.reading.page import Sign
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*")
+_PHRASE = re.compile(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])++[A-Za-z]*+)++|(?:[a-z]\.){2,}")
 _CITATION = re.compile(r"\\(?:eq|c|auto)?ref\s*\{([^}]*)\}|\((\d[\w.]*)\)")
 _MARKUP = re.compile(r"\\(?:text|math)[a-z]*|\\(?:rm|tiny|small|scriptsize|mbox)\b|\\[,;:! ]|[{}\\$]")
-_LENGTH = re.compile(r"\s*-?[\d.]+ ?(?:pt|em|ex|mm|cm|mu|in)")
+_LENGTH = re.compile(r"[\s\[]*-?[\d.]+ ?(?:pt|em|ex|mm|cm|mu|in)")
 
 
 def itemise(tokens: list[Token]) -> list[Item]:
@@ -91,9 +94,7 @@ def _is_phrase(builder: Builder) -> bool:
     position = builder.position
     source = spell(builder.raw_argument()).strip()
     builder.position = position
-    return (
-        re.fullmatch(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])+[A-Za-z]*)++|(?:[a-z]\.){2,}", source) is not None
-    )
+    return _PHRASE.fullmatch(source) is not None
 
 
 def _switch(builder: Builder, token: Token) -> None:
@@ -111,25 +112,39 @@ def _accent(builder: Builder, token: Token) -> None:
 
 
 def _text(builder: Builder, token: Token) -> None:
-    """Text is a name if it is one word. Formulas within it are read as formulas."""
+    """Formulas within text are read as formulas."""
     tokens = builder.raw_argument()
-    closing = builder.tokens[builder.position - 1]
-    if has_dollars := any(word == "$" for word, *_ in tokens):
-        tokens = [inner for inner in tokens if inner[0] != "$"]
-    source = _MARKUP.sub(" ", spell(tokens))
+    if not any(inner[0] == "$" for inner in tokens):
+        ends_blank = builder.tokens[builder.position - 1][3]
+        _phrase(builder, spell(tokens) + " " * ends_blank, token)
+        return
+    in_formula = False
+    for is_dollar, run in groupby(tokens, key=lambda inner: inner[0] == "$"):
+        piece = [*run]
+        if is_dollar:
+            in_formula = not in_formula
+        elif in_formula:
+            builder.items += itemise(piece)
+        else:
+            _phrase(builder, f" {spell(piece)} ", piece[0])
+
+
+def _phrase(builder: Builder, source: str, token: Token) -> None:
+    """Text is a name if it is one word, with no blanks round it to set it apart as prose."""
+    source = _MARKUP.sub(" ", source)
     words = " ".join(source.split())
     joined = words.replace(" ", "").rstrip(".")
-    padded = (source.startswith(" ") or closing[3]) and builder.peek() not in ("(", "[", r"\left", "_", "^")
+    is_apart = source != words and len(words) > 1 and builder.peek() not in ("(", "[", r"\left", "_", "^")
+    font: Font = "bold" if token[0] == r"\textbf" and len(words) == 1 else ""
     if not words:
         builder.space = SPACED
     elif joined in vocabulary.WORDS:
         builder.word(joined, token)
-    elif _WORD.fullmatch(words) and not has_dollars and (len(words) == 1 or not padded):
+    elif _WORD.fullmatch(words) and not is_apart:
         item = builder.word(words, token)
-        if token[0] == r"\textbf" and len(words) == 1:
-            item.font, item.upright = "bold", False
+        item.font, item.upright = font, not font
     elif words.isascii() and words.isdigit():
-        builder.add("number", words, token).font = "bold" if token[0] == r"\textbf" else ""
+        builder.add("number", words, token).font = font
     elif words in (",", ".", ";", ":"):
         builder.add("stop", words, token)
     else:
@@ -207,10 +222,8 @@ def _close_cases(builder: Builder) -> None:
 
 def _cases(builder: Builder, content: list[Item], token: Token) -> None:
     """With nothing to be the value of, a brace only gathers equations."""
-    before = [item for item in builder.items[-3:] if item.kind not in ("cell", "gap", "label")]
-    if before and (
-        before[-1].kind in ENDINGS - {"text"} or has(before[-1:], "relation", "plus", "times", "open")
-    ):
+    before = [item for item in builder.items[-3:] if item.kind not in LAYOUT or item.kind == "row"]
+    if has(before[-1:], *VALUES, "close", "relation", "plus", "times", "open"):
         builder.add("cases", "", token).parts = (content,)
     else:
         builder.items += content
@@ -246,9 +259,7 @@ def _by_cell(content: list[Item]) -> list[Item]:
 
 def _row(builder: Builder, token: Token) -> None:
     builder.skip("*")
-    if builder.peek() == "[" and _LENGTH.match(
-        spell(builder.tokens[builder.position + 1 : builder.position + 9])
-    ):
+    if builder.peek() == "[" and _LENGTH.match(builder.ahead(10)):
         _option(builder, token)
     builder.add("row", "", token)
 
@@ -262,7 +273,7 @@ def _wide_space(builder: Builder, token: Token) -> None:
     builder.skip("*")
     if builder.peek() == "{":
         builder.raw_argument()
-    elif length := _LENGTH.match(spell(builder.tokens[builder.position : builder.position + 9])):
+    elif length := _LENGTH.match(builder.ahead(9)):
         builder.position += len(length[0].replace(" ", ""))
     builder.add("gap", "", token)
 
@@ -283,14 +294,26 @@ def _transparent(builder: Builder, token: Token) -> None:
 
 
 def _full_stop(builder: Builder, token: Token) -> None:
-    if builder.peek() == ".":
+    following, _, _, blank = builder.tokens[builder.position]
+    is_inner = not (token[3] or blank) and has(builder.items[-1:], "name", "number", "close")
+    if following == ".":
         while builder.skip("."):
             pass
         builder.add("dots", "...", token)
-    elif builder.peek().isdigit() and builder.peek().isascii():
+    elif following.isdigit() and following.isascii() and not blank and not is_inner:
         builder.number(token)
+    elif is_inner and following.isascii() and following.isalpha() and _is_letter(builder.items[-1]):
+        builder.position += 1  # x.y may be a product or a residual, so we take it for neither
+        name = builder.items[-1]
+        name.text, name.end = f"{name.text}.{following}", builder.reached
+    elif is_inner and following.isascii() and (following.isalnum() or following == "("):
+        builder.add("times", "dot", token)
     else:
         builder.add("stop", ".", token)
+
+
+def _is_letter(item: Item) -> bool:
+    return item.kind == "name" and item.bare and len(item.text) == 1
 
 
 def _stray_end(builder: Builder, token: Token) -> None:
@@ -298,7 +321,7 @@ def _stray_end(builder: Builder, token: Token) -> None:
 
 
 _COMMANDS: dict[str, Command] = {
-    **dict.fromkeys(("^", "_", r"\_", "'"), Builder.script),
+    **dict.fromkeys(("^", "_", r"\_", "'", r"\'"), Builder.script),
     **dict.fromkeys(commands("frac dfrac tfrac cfrac nicefrac sfrac"), partial(_pair, "fraction")),
     **dict.fromkeys(commands("binom dbinom tbinom"), partial(_pair, "binomial")),
     **dict.fromkeys(commands("dv pdv odv"), _physics_derivative),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from derivations.formula.tree import Font, Span
@@ -11,17 +11,19 @@ from derivations.reading.page import Sign
 
 Kind: TypeAlias = Literal[
     "name", "number", "constant", "text", "dots", "mark",
-    "group", "fraction", "binomial", "root", "table", "cases",
+    "group", "fraction", "binomial", "root", "table", "cases", "prescript",
     "function", "operator", "integral", "partial", "nabla",
     "plus", "times", "logic", "not", "factorial", "percent", "relation", "arrow", "quantifier",
-    "comma", "semicolon", "colon", "stop", "row", "cell", "gap", "label",
+    "comma", "semicolon", "colon", "stop", "row", "cell", "gap", "label", "prose",
     "open", "close", "bar", "error",
 ]  # fmt: skip
 
 TIGHT, BLANK, SPACED = 0, 1, 2
 """What comes before an item: nothing, a blank in the source, or a typeset space."""
 
-VALUES = frozenset({"name", "number", "constant", "group", "fraction", "binomial", "root", "table", "cases"})
+VALUES = frozenset({
+    "name", "number", "constant", "group", "fraction", "binomial", "root", "table", "cases", "prescript",
+})  # fmt: skip
 PREFIXES = frozenset({"function", "operator", "integral", "partial", "nabla"})
 """The kinds that act on what follows them."""
 ENDINGS = VALUES | {"factorial", "percent", "dots", "text"}
@@ -49,8 +51,8 @@ class Item:
     side: int = 0
     r"""-1 for a bar that is known to open, as `\left|`, and 1 for one that is known to close."""
     sign: Sign | None = None
-    is_set: bool = False
-    """A group that follows ∈, where [a, b] is an interval and no row."""
+    follows: str = ""
+    """The relation just before it: after ∈, [a, b] is an interval, and after ∼, t(n-1) is a call."""
 
     @property
     def stop(self) -> int:
@@ -71,6 +73,9 @@ class Item:
 
     def is_group(self, *brackets: str) -> bool:
         return self.kind == "group" and self.text in brackets
+
+    def without_superscript(self) -> Item:
+        return replace(self, sup=None, sup_end=0)
 
 
 Items: TypeAlias = Sequence[Item]

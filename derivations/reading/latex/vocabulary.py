@@ -119,7 +119,8 @@ TRANSPARENT = {
 """Commands that mean their last argument, with the number of arguments before it."""
 
 FONTS: dict[str, Font | None] = {
-    **dict.fromkeys(commands("mathbf boldsymbol bm pmb bold vec mathbfit symbf overrightarrow underline"), "bold"),
+    **dict.fromkeys(commands("mathbf boldsymbol bm pmb bold mathbfit symbf"), "bold"),
+    **dict.fromkeys(commands("vec overrightarrow underline"), "bold"),
     **dict.fromkeys(commands("mathcal mathscr mathfrak"), "cal"),
     **dict.fromkeys(commands("mathbb mathbbm mathds Bbb"), "bb"),
     **dict.fromkeys(commands("mathrm mathsf mathtt mathit mathup operatorname"), None),
@@ -147,7 +148,8 @@ MATRICES = {
 }  # fmt: skip
 
 _JOINTS: dict[Joint, str] = {
-    "and": "and|but|or|as well as|und|et|且|和|及|かつ|および",
+    "and": "and|but|as well as|und|et|且|和|及|かつ|および",
+    "or": "or|oder|或|または",
     "where": r"where(?: all)?|with|since|because|using|as|s\.t\.|such that|subject to|其中|这里|ただし|ここで",
     "iff": "iff|if and only if|当且仅当",
     "if": "if|when|whenever|provided|given|unless|falls|若|当|如果|のとき",
@@ -166,11 +168,10 @@ def joint_of(text: str) -> Joint | None:
 
 _ANYWHERE = "arg(?:max|min)|arc(?:sin|cos|tan)|(?:sin|cos|tan)h?|log|exp|ln|const"
 _WHOLE = "max|min|lim|det|diag|Var|Cov|Corr|var|cov|rank|sign|sgn|erf|RSS|TSS|ESS|MSE|SSE|SSR|ELBO|AIC|BIC"
-_CALLED = (
-    "[Tt]r|KL|Pr|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val|[A-Z](?=[a-z]*[aeiou])[a-z]{3,}|(?=[a-z]*[aeiou])[a-z]{5,}"
-)
+_SHORT = "[Tt]r|KL|Pr|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val"
+_PRONOUNCEABLE = "[A-Z](?=[a-z]*[aeiou])[a-z]{3,}|(?=[a-z]*[aeiou])[a-z]{5,}"
 _BARE_WORD = re.compile(
-    rf"^(?:{_CALLED})(?=\()|^(?:if|for|and|where|otherwise)\b|(?:{_WHOLE})\b|{_ANYWHERE}|\w"
+    rf"^(?:{_SHORT}|{_PRONOUNCEABLE})(?=\()|^(?:if|for|and|where|otherwise)\b|(?:{_WHOLE})\b|{_ANYWHERE}|\w"
 )
 
 

@@ -5,7 +5,16 @@ from __future__ import annotations
 import re
 
 from derivations.reading.scanning.scanner import (
-    FORMULAS, Dialect, Rule, Scanner, delimited, hidden_until, hide, ignore, line_comment, turn,
+    FORMULAS,
+    Dialect,
+    Rule,
+    Scanner,
+    delimited,
+    hidden_until,
+    hide,
+    ignore,
+    line_comment,
+    turn,
 )  # fmt: skip
 
 _THEOREM = "Theorem|Lemma|Proposition|Corollary|Claim|Satz|Théorème|Teorema|定理|命題|命题|補題|引理|推论"
