@@ -27,7 +27,7 @@ from derivations.formula.tree import (
     Limit,
     Reduction,
     Support,
-)  # fmt: skip
+)
 from derivations.witness.scope import Member, Name, Scope, name_of
 from derivations.witness.values import Function, UndefinedError, UnsettledError, Value, integer
 

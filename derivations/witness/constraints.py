@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from derivations.context.problem import Setting
 from derivations.formula.symbols import stem
-from derivations.formula.tree import Derivative, Expr, Logic, Reduction, Relation, Sym
+from derivations.formula.tree import Density, Derivative, Expr, Logic, Pow, Reduction, Relation, Sym
 from derivations.witness.compiler import Trait, evaluate, free_names, profile
 from derivations.witness.methods.newton import find_root
 from derivations.witness.nodes.algebra import ALLOWED_SIGNS, gaps
 from derivations.witness.nodes.folds import over
+from derivations.witness.probability.joint import link_key
 from derivations.witness.sampling.sampler import Cell, Key
 from derivations.witness.scope import Name, name_of
 from derivations.witness.values import UndefinedError, Value, ball, nearest_integer, sign
@@ -76,7 +77,8 @@ def _flattened(trees: Iterable[Expr], turn: int) -> Iterator[Expr]:
 
 def _subjects(tree: Expr) -> list[Name]:
     """The symbols that an equation is evidently about: one that stands alone, or a derivative's variable."""
-    alone = _core(tree).children if isinstance(_core(tree), Relation) else ()
+    sides = _core(tree).children if isinstance(_core(tree), Relation) else ()
+    alone = [side.base if isinstance(side, Pow) else side for side in sides]
     varied = [node.variable for node in tree.walk() if isinstance(node, Derivative)]
     return [name_of(symbol) for part in (*alone, *varied) if (symbol := stem(part))]
 
@@ -136,6 +138,8 @@ class Demands:
 
     def settle(self, world: World, frozen: Collection[Key] = (), *, on_edge: bool = False) -> World | None:
         """A world like this one that meets every demand. `on_edge` asks for one that barely meets one."""
+        for tree in self.independences:
+            world = _untie(world, tree, self.turn)
         settled: World | None = world
         if self.inequalities:
             settled = _redraw(world, self.inequalities, frozen) or world
@@ -183,7 +187,7 @@ class Demands:
         movable = {key: cell for key, cell in probe.cells.items() if key not in frozen and _is_real(cell)}
         for keys in self._unknowns(movable, count):
             root = find_root(
-                lambda point, keys=keys: residuals(world.pinned(dict(zip(keys, point, strict=True)))),  # type: ignore[misc]
+                lambda point, keys=keys: residuals(probe.nudged(dict(zip(keys, point, strict=True)))),  # type: ignore[misc]
                 [movable[key].value for key in keys],
                 [movable[key].span for key in keys],
                 world.budget,
@@ -198,19 +202,29 @@ class Demands:
         for key in movable:
             groups.setdefault(key[0], []).append(key)
         enough = [name for name, keys in groups.items() if len(keys) >= count]
-        evident = [
-            name
-            for name in (*self._subjects, *(n for e in self.equations for n in _subjects(e)))
-            if name in enough
-        ]
-        others = [name for name in enough if len(groups[name]) <= 2 * count and name not in evident[:1]]
-        if evident and (self.turn % 3 != 2 or not others):
-            yield groups[evident[0]]
-        elif others and len(groups) > 1 and evident:
-            yield groups[others[self.turn // 3 % len(others)]]
-            yield groups[evident[0]]
-        if movable and not (evident and len(groups) == 1):
+        subjects = [*self._subjects, *(name for tree in self.equations for name in _subjects(tree))]
+        evident = [name for name in subjects if name in enough][:1]
+        others = [name for name in enough if len(groups[name]) <= 2 * count and name not in evident]
+        chosen = evident
+        if others and (not evident or self.turn % 3 == 2):
+            chosen = [others[self.turn // (3 if evident else 1) % len(others)], *evident]
+        yield from (groups[name] for name in chosen)
+        if movable and (not chosen or len(groups) > 1):
             yield list(movable)
+
+
+def _untie(world: World, independence: Expr, turn: int) -> World:
+    """Make some variables independent, outright or given others. The fewer, the more general the world."""
+    densities = [node for node in independence.walk() if isinstance(node, Density)]
+    given = {link_key(name_of(part.variable)): "revealing" for node in densities for part in node.given}
+    outcomes = {link_key(name_of(part.variable)): "aloof" for node in densities for part in node.outcomes}
+    singles = [{key: link} for links in (given, outcomes) for key, link in links.items()]
+    start = turn % len(singles) if singles else 0
+    for links in ({}, *singles[start:], *singles[:start], given, outcomes):
+        with contextlib.suppress(UndefinedError):
+            if _meets(trial := world.pinned(links), [independence]):
+                return trial
+    return world
 
 
 def _is_real(cell: Cell) -> bool:

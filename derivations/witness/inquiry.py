@@ -21,7 +21,6 @@ from derivations.witness.values import NotAnIntegerError, UndefinedError, Unsett
 from derivations.witness.world import World
 
 _ATTEMPTS = 8
-_PATTERNS = 40
 _ASSIGNING_ATTEMPTS = 5
 _MOST_LANDMARKS = 4
 
@@ -69,8 +68,7 @@ class Inquiry:
         is_mild = profile(self.claim).has(Trait.APPROXIMATE)
         chosen = climate(turn, self._landmarks if turn >= len(CLIMATES) else (), mild=is_mild)
         steering: dict[Name, int] = {}
-        attempt = 0
-        while attempt < (_PATTERNS if self._demands.independences else _ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
             constraints = (*self.premises, *self.setting.constraints)
             about = self.claim if self.premises else None
             assigning = attempt < _ASSIGNING_ATTEMPTS
@@ -78,9 +76,7 @@ class Inquiry:
                 constraints, self.setting, turn, assigning=assigning, about=about
             )
             seed = (self.seed, turn // 2, attempt)
-            weather = Weather(
-                chosen, seed, turn % 2 == 1, self._ranks, dict(steering), bool(demands.independences)
-            )
+            weather = Weather(chosen, seed, turn % 2 == 1, self._ranks, dict(steering))
             world = World(self.setting, self.budget, weather, demands.assigned)
             on_edge = turn >= len(CLIMATES) and turn % 2 == 1 and attempt < 2
             try:
@@ -94,7 +90,6 @@ class Inquiry:
             if not seen.world.drawn:
                 break
             self._steer(seen.error, steering)
-            attempt += 1
         return None
 
     def revisit(self, world: World, frozen: Collection[Key]) -> Observation | None:

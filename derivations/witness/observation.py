@@ -29,7 +29,7 @@ from derivations.witness.values import (
     radius,
     sign,
     subtract,
-)  # fmt: skip
+)
 from derivations.witness.world import World
 
 EXACT_TOLERANCE = 1e-30

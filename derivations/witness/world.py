@@ -38,9 +38,19 @@ class World(Sampler):
 
     def pinned(self, changes: Mapping[Key, Value]) -> World:
         """The same world but for some cells, with nothing evaluated yet."""
-        self.budget.spend(8 + len(self.cells))
+        self.budget.spend(10)
         other = World(self.setting, self.budget, self.weather, self.assigned)
         other.pins, other.drawn, other.variables = {**self.pins, **changes}, self.drawn, self.variables
+        return other
+
+    def nudged(self, changes: Mapping[Key, Value]) -> World:
+        """Like `pinned` for a change of real cells, but quicker: it keeps the other values, and no record."""
+        other, moved = self.pinned(changes), {key[0] for key in changes}
+        other.update(
+            (name, value)
+            for name, value in self.items()
+            if name not in moved and name not in self.assigned and name not in self.random
+        )
         return other
 
     def __missing__(self, name: Name) -> Value:

@@ -13,49 +13,50 @@ from derivations.witness.values import (
     Value,
     ball,
     blur,
+    entries,
     magnitude,
     precision,
     radius,
     subtract,
     two_to,
-)  # fmt: skip
+    with_entry,
+)
 
-_FINE_BITS = 80
-_COARSE_BITS = 42
-"""For a function that is itself approximate: its error is divided by the step."""
-_CURVATURE_BITS = 18
-"""How much larger than the slope we allow the third derivative to be."""
+_SMOOTH_BITS = 72
+"""How many more bits we ask of a difference than of a quadrature, whose cost grows with each."""
+_SMOOTH_MARGIN, _ROUGH_MARGIN = 60, 20
+"""By how many bits the third derivative may exceed the first."""
 
 
 def slopes(
-    lines: Sequence[tuple[Function, Value]], scope: Scope, *, rough: bool, kinked: bool
+    function: Function, point: Value, positions: Sequence[int], scope: Scope, *, rough: bool
 ) -> list[Value]:
-    """The slope of each function at its point."""
-    with precision(max(ctx.prec, 192) + _FINE_BITS):
-        if rough:
-            before = scope.approximations
-            with scope.demanding(_COARSE_BITS):
-                found = [_slope(*lines[0], _COARSE_BITS, scope, kinked)]
-                if scope.approximations > before:
-                    return found + [_slope(*line, _COARSE_BITS, scope, kinked) for line in lines[1:]]
-        return [_slope(*line, _FINE_BITS, scope, kinked) for line in lines]
+    """The partial derivatives by some entries of an exact point. A `rough` function may be approximate."""
+    if rough:
+        before = scope.approximations
+        found = _slopes(function, point, positions, scope.bits + 4, _ROUGH_MARGIN, scope)
+        if scope.approximations > before:
+            return found
+    return _slopes(function, point, positions, scope.bits + _SMOOTH_BITS, _SMOOTH_MARGIN, scope)
 
 
-def _slope(function: Function, point: Value, bits: int, scope: Scope, kinked: bool) -> Value:
-    scope.budget.spend(10)
-    centre, step = ball(point).mid(), two_to(-bits)
-    if 0 < abs(centre) < 2.0**-6:
-        step *= centre.abs_lower()
-    above, below = function(centre + step), function(centre - step)
-    slope = subtract(above, below) / (2 * step)
-    size = magnitude(slope) + magnitude(above)
-    if kinked:
-        bend = subtract(above + below, 2 * function(centre))
-        if (
-            magnitude(bend) > (size + 1) * step * two_to(-bits // 2) + 4 * radius(bend)
-            or size * step > 2.0**-20
-        ):
-            raise UndefinedError(pole=True)
-    # The floor covers a point at which the function and its slope both vanish.
-    error = (size + 2.0**-10) * (two_to(_CURVATURE_BITS - 2 * bits) + ball(point).rad() * 2**_CURVATURE_BITS)
-    return blur(slope, error.abs_upper())
+def _slopes(
+    function: Function, point: Value, positions: Sequence[int], bits: int, margin: int, scope: Scope
+) -> list[Value]:
+    step_bits, start, found = (bits + margin) // 2, entries(point), []
+    with precision(max(ctx.prec, bits + 2 * step_bits + 32)), scope.demanding(step_bits):
+        centre, accuracy, sharpest = function(point), two_to(-bits), two_to(margin // 2)
+        for position in positions:
+            scope.budget.spend(12)
+            x, step = ball(start[position]), two_to(-step_bits)
+            if 0 < abs(x) < 2.0**-4:
+                step *= abs(x)
+            above, below = (function(with_entry(point, position, (x + move).mid())) for move in (step, -step))
+            slope, bend = subtract(above, below) / (2 * step), subtract(above + below, 2 * centre)
+            # The last term covers a point at which the function and its slope both vanish.
+            size = magnitude(slope) + magnitude(centre) + 2.0**-10
+            is_sharp = magnitude(bend) > size * step * step * sharpest * 2**10 + 4 * radius(bend)
+            if is_sharp or magnitude(slope) * step > (magnitude(centre) + 1) * 2.0**-20:
+                raise UndefinedError(pole=True)
+            found.append(blur(slope, (size * accuracy).abs_upper()))
+    return found

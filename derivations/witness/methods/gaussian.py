@@ -28,7 +28,7 @@ from derivations.witness.values import (
     subtract,
     total,
     transpose,
-)  # fmt: skip
+)
 
 _ORDERS = (1, 2, 3, 4, 6, 7)
 _MOST_NODES = 1500

@@ -23,7 +23,7 @@ from derivations.witness.values import (
     sign,
     subtract,
     two_to,
-)  # fmt: skip
+)
 
 _DISTANCES = ((100, 150, 200), (1000, 1500, 2000))
 """In bits. The second round is for slow powers such as x^0.1."""

@@ -15,7 +15,7 @@ System: TypeAlias = Callable[[Sequence[Value]], list[Value]]
 
 _MOST_ITERATIONS = 30
 _MOST_HALVINGS = 6
-_RUNAWAY = 10**5
+_RUNAWAY = 10**4
 _ROOT_BITS = PRECISION - 40
 
 
@@ -43,12 +43,15 @@ def find_root(
         if moved is None or _size(moved[0]) > _RUNAWAY:
             return None
         progress = _size(moved[1]) / _size(residuals)
+        if len(point) == len(residuals) == 1:
+            # A secant costs no further evaluation.
+            solver = arb_mat([[(moved[0][0] - point[0]) / ball(moved[1][0] - residuals[0]).mid()]]).mid()
+        elif not progress < 2.0**-24:
+            solver = None
         point, residuals = moved
         crawls += progress > 0.9
         if crawls > 4:
             return None
-        if not progress < 2.0**-24:
-            solver = None
     return None
 
 

@@ -24,7 +24,7 @@ from derivations.witness.values import (
     matrix,
     multiply,
     two_to,
-)  # fmt: skip
+)
 
 Objective: TypeAlias = Callable[[Sequence[Value]], Value]
 

@@ -32,7 +32,7 @@ from derivations.witness.values import (
     subtract,
     total,
     two_to,
-)  # fmt: skip
+)
 
 Chart: TypeAlias = Callable[[Value], tuple[Value, Value]]
 """From the real line to a point of the range, and the derivative there."""

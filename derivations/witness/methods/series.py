@@ -22,7 +22,7 @@ from derivations.witness.values import (
     precision,
     shape,
     two_to,
-)  # fmt: skip
+)
 
 _FIRST_LOOK = 48
 _MOST_TERMS = 3000

@@ -29,7 +29,7 @@ from derivations.formula.tree import (
     Pow,
     Relation,
     Sym,
-)  # fmt: skip
+)
 from derivations.witness.compiler import Run, Trait, compiled, counting, profile, translates
 from derivations.witness.nodes import functions
 from derivations.witness.scope import Family, Indices, Member, Scope, name_of
@@ -51,7 +51,7 @@ from derivations.witness.values import (
     shape,
     sign,
     subtract,
-)  # fmt: skip
+)
 
 _CONSTANTS: dict[str, Callable[[], Value]] = {"pi": arb.pi, "e": arb.const_e, "infinity": arb.pos_inf}
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from derivations.formula.symbols import bound_symbol, stem
 from derivations.formula.tree import (
     ONE,
     Apply,
     At,
+    Call,
     Cases,
     Derivative,
     Div,
@@ -22,7 +22,7 @@ from derivations.formula.tree import (
     Pow,
     Reduction,
     Sym,
-)  # fmt: skip
+)
 from derivations.witness.compiler import (
     Run,
     Trait,
@@ -33,7 +33,7 @@ from derivations.witness.compiler import (
     profile,
     remembered,
     translates,
-)  # fmt: skip
+)
 from derivations.witness.methods.differences import slopes
 from derivations.witness.methods.gaussian import gaussian_integral
 from derivations.witness.methods.limits import limit, limit_of_sequence
@@ -42,18 +42,21 @@ from derivations.witness.nodes.algebra import positions
 from derivations.witness.nodes.folds import bound_name
 from derivations.witness.scope import Family, Member, Name, Scope, name_of
 from derivations.witness.values import (
-    Function,
     UndefinedError,
     UnsettledError,
     Value,
     blocks,
+    blur,
     entries,
     is_infinite,
+    magnitude,
     matrix,
+    radius,
     shape,
     transpose,
-    with_entry,
-)  # fmt: skip
+)
+
+_SENSITIVITY = 2**24
 
 
 def _blamed(tree: Expr, run: Run) -> Run:
@@ -74,10 +77,14 @@ def _derivative(tree: Derivative) -> Run:
     symbol = stem(tree.variable)
     if symbol is None:
         raise UnsettledError("a derivative names no variable")
-    name, traits = name_of(symbol), profile(tree.body)
+    name, names = name_of(symbol), free_names(tree)
+    if profile(tree).has(Trait.UNKNOWN_FUNCTION):
+        called = [stem(node.function) for node in tree.walk() if isinstance(node, Call)]
+        names = [other for other in names if Sym(*other) not in called]
     counts = [counting(index) for index in tree.variable.indices] if isinstance(tree.variable, Index) else []
+    rough = profile(tree.body).has(Trait.APPROXIMATE | Trait.AVERAGED)
 
-    def run(scope: Scope) -> Value:
+    def differentiate(scope: Scope) -> Value:
         indices = tuple(count(scope) for count in counts)
         arity = scope[name].arity if type(scope[name]) is Family else 0
         member = Member(name, indices[:arity])
@@ -86,16 +93,30 @@ def _derivative(tree: Derivative) -> Run:
         if isinstance(tree.variable, Index) and indices[arity:]:
             varied = positions(tree.variable, scope, indices[arity:], point)
             layout = (len(varied), 1)
-        body, start = function_of(member, tree.body, scope), entries(point)
-        lines = [(partial(_along, body, point, position), start[position]) for position in varied]
-        rough = traits.has(Trait.APPROXIMATE | Trait.AVERAGED)
-        return _arrange(slopes(lines, scope, rough=rough, kinked=traits.has(Trait.KINKED)), layout)
+        return _arrange(
+            slopes(function_of(member, tree.body, scope), point, varied, scope, rough=rough), layout
+        )
 
-    return remembered(tree, run) if traits.has(Trait.KINKED) else _blamed(tree, run)
+    return _blamed(tree, lambda scope: _at_midpoints(names, differentiate, scope))
 
 
-def _along(body: Function, point: Value, position: int, entry: Value) -> Value:
-    return body(with_entry(point, position, entry))
+def _at_midpoints(names: list[Name], run: Run, scope: Scope) -> Value:
+    """Run on exact inputs, and allow for their radii afterwards: a difference would divide them by its step."""
+    radii = []
+
+    def sharpened(value: Value) -> Value:
+        if type(value) is Family:
+            return Family(value.arity, lambda indices: sharpened(value[indices]))
+        if type(value) is int or (error := radius(value)) == 0:
+            return value
+        radii.append(error)
+        return value.mid()
+
+    with scope.binding(names, [sharpened(scope[name]) for name in names]):
+        result = run(scope)
+    return (
+        blur(result, ((magnitude(result) + 1) * max(radii) * _SENSITIVITY).abs_upper()) if radii else result
+    )
 
 
 def _arrange(partials: list[Value], layout: tuple[int, int]) -> Value:

@@ -15,7 +15,7 @@ from derivations.witness.compiler import (
     profile,
     remembered,
     translates,
-)  # fmt: skip
+)
 from derivations.witness.methods.optimum import maximise
 from derivations.witness.methods.series import sum_series
 from derivations.witness.nodes.functions import ENTRYWISE, best_position
@@ -35,7 +35,7 @@ from derivations.witness.values import (
     multiply,
     sign,
     total,
-)  # fmt: skip
+)
 
 _COMBINE: dict[str, Callable[[list[Value]], Value]] = {
     "sum": total,

@@ -32,7 +32,7 @@ from derivations.witness.values import (
     sign,
     table,
     transpose,
-)  # fmt: skip
+)
 
 Builtin: TypeAlias = Callable[..., Value]
 

@@ -32,7 +32,7 @@ from derivations.formula.tree import (
     Reduction,
     Sym,
     apply,
-)  # fmt: skip
+)
 from derivations.witness.compiler import Trait, counting, evaluate, free_names, profile
 from derivations.witness.nodes import functions
 from derivations.witness.nodes.algebra import pick
@@ -45,7 +45,7 @@ from derivations.witness.probability.polynomial import (
     of_entries,
     summed,
     times,
-)  # fmt: skip
+)
 from derivations.witness.sampling.sampler import Sampler
 from derivations.witness.scope import Member, Name, name_of
 from derivations.witness.values import (
@@ -57,7 +57,7 @@ from derivations.witness.values import (
     entries,
     nearest_integer,
     shape,
-)  # fmt: skip
+)
 
 _HIGHEST_POWER = 12
 

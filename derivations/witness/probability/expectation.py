@@ -19,7 +19,7 @@ from derivations.formula.tree import (
     Sym,
     apply,
     minus,
-)  # fmt: skip
+)
 from derivations.witness.compiler import evaluate, free_names, recall, translates
 from derivations.witness.probability import joint
 from derivations.witness.probability.expansion import Atom, Coordinate, Expansion, RandomCountError
@@ -36,7 +36,7 @@ from derivations.witness.values import (
     subtract,
     total,
     transpose,
-)  # fmt: skip
+)
 
 
 class Averager(Expansion):

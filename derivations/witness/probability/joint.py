@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, TypeAlias
 
+from flint import ctx
+
 from derivations.context.problem import Randomness
 from derivations.formula.tree import ONE, ZERO, Density, Outcome, Support
 from derivations.witness.compiler import compiled, counting, evaluate, free_names, recall, translates
 from derivations.witness.sampling.ranges import POSITIVE, REALS, Range, range_of
-from derivations.witness.sampling.sampler import Sampler
+from derivations.witness.sampling.sampler import Key, Sampler
 from derivations.witness.scope import Member, Name, name_of
 from derivations.witness.values import (
     UndefinedError,
@@ -32,7 +34,7 @@ from derivations.witness.values import (
     subtract,
     total,
     transpose,
-)  # fmt: skip
+)
 
 Link: TypeAlias = Literal["mixed", "aloof", "revealing"]
 """A variable depends on the class, or not at all, or shows which class it is."""
@@ -43,7 +45,6 @@ ARBITRARY = Randomness()
 STANDARDISED = Randomness(mean=ZERO, variance=ONE, independent=True)
 
 _MOST_POINTS = 12
-_LINKS: tuple[Link, ...] = ("mixed", "aloof", "revealing")
 
 
 class Table(NamedTuple):
@@ -65,9 +66,12 @@ def link(world: Sampler, member: Member) -> Link:
     known = world.random.get(member.name, ARBITRARY)
     if known.independent or known.cross:
         return "aloof"
-    if not world.weather.patterned:
-        return "mixed"
-    return _LINKS[int(world.dice((member.name, "link")).side * len(_LINKS))]
+    pinned: Link = world.pins.get(link_key(member.name), "mixed")
+    return pinned
+
+
+def link_key(name: Name) -> Key:
+    return (name, (), "link")
 
 
 def class_weights(world: Sampler, measure: Name, given: Iterable[tuple[Member, Value]]) -> list[Value]:
@@ -115,7 +119,7 @@ def table_of(world: Sampler, member: Member, measure: Name = P) -> Table:
 
 
 def _plain_table(world: Sampler, member: Member, measure: Name) -> Table:
-    key = (member.name, _law_indices(world, member), measure)
+    key = (member.name, _law_indices(world, member), measure, ctx.prec)
     if key not in world.memo:
         points = _support(world, Member(*key[:2]))
         world.budget.spend(20 * len(points))

@@ -32,7 +32,7 @@ from derivations.witness.values import (
     table,
     total,
     transpose,
-)  # fmt: skip
+)
 
 Positions = tuple[int, ...]
 """Which entries of a variable are multiplied together, in order and with repeats."""

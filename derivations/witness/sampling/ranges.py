@@ -20,7 +20,7 @@ from derivations.witness.values import (
     nearest_integer,
     precision,
     sign,
-)  # fmt: skip
+)
 
 
 class Range(NamedTuple):
@@ -70,7 +70,7 @@ class Range(NamedTuple):
     def room(self, x: Value) -> Value:
         """The distance to the nearest bound, or 1 if there is none."""
         gaps = [ball(x - end).abs_upper() for end in (self.low, self.high) if end is not None]
-        return min(gaps, default=1) + 2.0**-40
+        return min(gaps, default=arb(1)) + 2.0**-40
 
     def chart(self, u: float) -> Value:
         """An increasing map from the real line onto the interior."""

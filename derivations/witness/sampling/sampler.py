@@ -23,7 +23,7 @@ from derivations.witness.values import (
     matrix,
     multiply,
     transpose,
-)  # fmt: skip
+)
 
 Key: TypeAlias = tuple[Name, Indices, object]
 """A symbol, a member of its family, and which of that member's numbers."""
@@ -54,8 +54,6 @@ class Weather(NamedTuple):
     """The symbols of each role in order of first use, which all the worlds of a problem share."""
     steering: Mapping[Name, int]
     """For each symbol that left a side undefined, which of the likelier ranges to try."""
-    patterned: bool = False
-    """Some arbitrary random variables are independent, outright or given another."""
 
 
 class Sampler(Scope):
