@@ -13,7 +13,6 @@ from derivations.context.domains import (
     NATURAL,
     POSITIVE,
     POSITIVE_DEFINITE,
-    domain_of,
     is_empty,
     meet,
     numeric,
@@ -21,6 +20,7 @@ from derivations.context.domains import (
 from derivations.context.errors import MeaningError
 from derivations.context.facts import Bounded, Condition, Definition, Distributed, Fact, Ranged
 from derivations.context.naming import as_latex
+from derivations.context.positivity import simple_domains
 from derivations.context.problem import SCALAR, Axis, Domain, Randomness, Setting, Shape, Variable
 from derivations.context.translation import Translation
 from derivations.context.usual import entries_of
@@ -29,16 +29,11 @@ from derivations.formula.tree import (
     ONE,
     ZERO,
     Add,
-    Div,
     Expr,
     Identity,
     Index,
-    Mul,
-    Num,
-    Pow,
     Reduction,
     Relation,
-    Space,
     Sym,
     number,
 )
@@ -171,11 +166,10 @@ class Assembly:
         while self._notes.implied:
             relation = self._notes.implied.pop(0)
             assert isinstance(relation, Relation)
-            if relation.right == ZERO and relation.comparison in (">", "succ"):
-                self._make_positive(relation.left, relation.comparison == "succ")
-            elif simple := domain_of(relation):
-                self._narrow(stem(simple[0]) or Sym(""), simple[1])
-            elif not isinstance(relation.right, Space):
+            simple = list(simple_domains(relation, self._scope.kinds))
+            for subject, domain in simple:
+                self._narrow(stem(subject) or Sym(""), domain)
+            if not simple and relation.comparison not in ("in", "succ"):
                 self._constrain_if_known(relation)
 
     def _constrain_if_known(self, relation: Relation) -> None:
@@ -188,23 +182,6 @@ class Assembly:
                 return
             if all(self._fitter.shape(side) == SCALAR for side in fitted.children):
                 self._constrain(fitted)
-
-    def _make_positive(self, tree: Expr, definite: bool) -> None:
-        """A variance such as `\\sigma^2 / N` or `(\\tau \\Lambda)^{-1}` is positive because its parts are."""
-        name = stem(tree)
-        if name is not None:
-            self._narrow(name, POSITIVE_DEFINITE if definite else POSITIVE)
-        elif isinstance(tree, Pow) and (power := numeric(tree.exponent)) is not None:
-            if power % 2 or (stem(tree.base) or Sym("")).letter in ("sigma", "s", "tau"):
-                self._make_positive(tree.base, definite)
-        elif isinstance(tree, Mul | Div) or (isinstance(tree, Add) and definite):
-            arrays = [part for part in tree.children if any(self._scope.kinds.of(part).value)]
-            outer = arrays[::2] if isinstance(tree, Mul) and len(arrays) == 3 else arrays
-            for part in tree.children:
-                if len(arrays) < 2 or isinstance(tree, Add) or part not in outer:
-                    self._make_positive(part, definite)
-        elif not definite and not isinstance(tree, Num | Identity):
-            self._constrain_if_known(Relation(">", tree, ZERO))
 
     def finish(self) -> tuple[Expr, Setting]:
         """The tree and its setting, with one spelling for each size."""

@@ -28,6 +28,8 @@ NATURAL = Domain(integer=True, low=Fraction(0))
 COUNTING = Domain(integer=True, low=Fraction(1))
 POSITIVE_DEFINITE = Domain(structure="positive-definite")
 
+SCALES = ("sigma", "s", "tau")
+"""Letters that are positive where their square is a variance."""
 FLIPPED: dict[Comparison, Comparison] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _STRUCTURES = ("", "symmetric", "positive-semidefinite", "diagonal", "positive-definite")
 
@@ -66,7 +68,7 @@ def domain_of(relation: Relation) -> tuple[Expr, Domain] | None:
     if comparison in FLIPPED and numeric(left) is not None:
         comparison, left, right = FLIPPED[comparison], right, left
     if isinstance(left, Pow) and (comparison, right, numeric(left.exponent)) == (">", ZERO, 2):
-        left = left.base if (stem(left.base) or Sym("")).letter in ("sigma", "s", "tau") else left
+        left = left.base if (stem(left.base) or Sym("")).letter in SCALES else left
     domain = _domain(comparison, left, right) if is_generic(left) else None
     return None if domain is None else (left, domain)
 

@@ -82,6 +82,10 @@ class Expander:
                 self._open.clear()
                 self._bodies.clear()
 
+    def definition_of(self, term: Expr) -> Definition | None:
+        found = self._definition(term)
+        return found[0] if found else None
+
     def _expand(self, tree: Expr, place: Place) -> Expr:
         self._notes.budget.spend()
         match tree:

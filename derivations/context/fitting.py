@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from derivations.context.domains import numeric
 from derivations.context.errors import MeaningError, ShapeError
-from derivations.context.facts import Sized
+from derivations.context.facts import Bounded, Sized
 from derivations.context.kinds import MATRIX
 from derivations.context.naming import as_latex
 from derivations.context.problem import SCALAR, Axis, Shape, Variable
@@ -86,19 +86,18 @@ class Fitter:
     def declare(self, symbol: Sym, axes: int = 0, like: Expr | None = None) -> Variable:
         variable = self.variables.get(symbol)
         if variable is None:
-            kind, sized = self._scope.kinds.of(like or symbol), self._scope.facts.latest(Sized, symbol)
-            stated = (*sized.sizes, None, None) if sized else (None, None)
-            if sized and sized.sizes:
+            kind = self._scope.kinds.of(like or symbol)
+            known = (f for f in self._scope.facts.find(Sized, symbol) if f.sizes and None not in f.sizes)
+            sized = next(known, None) if any(kind.value) else None
+            if sized:
                 self._notes.use(sized)
             sizes = [
                 (size_sum(self.fit(size)) if size else self._notes.unnamed_size()) if many else ONE
-                for many, size in zip(kind.value, stated, strict=False)
+                for many, size in zip(kind.value, (*(sized.sizes if sized else ()), None, None), strict=False)
             ]
-            for other in self._scope.facts.find(Sized, symbol) if kind is MATRIX else ():
-                if other.sizes == (None, None):
-                    self.sizes.unify(*sizes)
-                elif len(other.sizes) == 2 and None not in other.sizes and sized and None in sized.sizes:
-                    sizes = [size_sum(self.fit(size)) for size in other.sizes if size]
+            structured = any(fact.domain.structure for fact in self._scope.facts.find(Bounded, symbol))
+            if structured and kind is MATRIX:
+                self.sizes.unify(*sizes)
             variable = self.variables[symbol] = Variable(symbol, Shape(*sizes), (None,) * axes)
         return variable
 

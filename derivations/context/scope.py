@@ -19,7 +19,7 @@ _WORK = 60_000
 """Nodes that one formula may have, with its definitions expanded."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scope:
     names: Names
     kinds: Kinds

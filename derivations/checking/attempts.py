@@ -1,0 +1,128 @@
+"""Putting one claim, under one set of facts, before the witness."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
+
+from derivations.context.errors import MeaningError, ShapeError
+from derivations.context.expansion import Hold, hold_nothing
+from derivations.context.posing import Posed, pose
+from derivations.context.problem import SCALAR
+from derivations.context.scope import Scope
+from derivations.context.sizes import is_unnamed
+from derivations.formula.budget import Budget
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Comparison, Expr, Relation, Sym
+from derivations.reading.page import Reading, Side
+from derivations.witness.testimony import Finding, Testimony, examine
+
+WITNESS_WORK = 600_000
+_SIZE_LETTERS = "nNdDpMKkmqvLT"
+_TIES = 6
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Written `parts`, each from its side of a sign, and how their named trees make one claim."""
+
+    sides: tuple[Side, ...]
+    parts: tuple[Expr, ...]
+    join: Callable[..., Expr]
+
+    def named(self, scope: Scope) -> Expr:
+        return self.join(*map(scope.names.resolve, self.parts))
+
+    def with_part(self, place: int, part: Expr) -> Claim:
+        return replace(self, parts=(*self.parts[:place], part, *self.parts[place + 1 :]))
+
+    def other_readings(self) -> Iterator[tuple[Claim, Reading]]:
+        """One side read otherwise, and then all sides that can be read in that same way."""
+        by_description: dict[str, dict[int, Reading]] = {}
+        for place in reversed(range(len(self.sides))):
+            for reading in self.sides[place].alternatives():
+                by_description.setdefault(reading.description, {})[place] = reading
+                yield self.with_part(place, reading.tree), reading
+        for readings in by_description.values():
+            if len(readings) > 1:
+                parts = tuple(
+                    readings[p].tree if p in readings else part for p, part in enumerate(self.parts)
+                )
+                yield replace(self, parts=parts), next(iter(readings.values()))
+
+
+def between(comparison: Comparison, left: Side, right: Side) -> Claim:
+    assert isinstance(left.tree, Expr)
+    assert isinstance(right.tree, Expr)
+    return Claim((left, right), (left.tree, right.tree), lambda a, b: Relation(comparison, a, b))
+
+
+@dataclass(frozen=True)
+class Attempt:
+    claim: Claim
+    scope: Scope
+    hold: Hold = hold_nothing
+    posed: Posed | None = None
+    testimony: Testimony | None = None
+    error: MeaningError | None = None
+    ties: dict[Sym, Expr] = field(default_factory=dict)
+    """The symbols that sizes without a name had to be taken for."""
+
+    @property
+    def holds(self) -> bool:
+        return self.testimony is not None and self.testimony.finding is Finding.HOLDS
+
+    @property
+    def fails(self) -> bool:
+        return self.testimony is not None and self.testimony.finding is Finding.FAILS
+
+    @property
+    def misshapen(self) -> bool:
+        return isinstance(self.error, ShapeError)
+
+    @property
+    def obstacle(self) -> str:
+        """Why it neither holds nor fails."""
+        return str(self.error) if self.testimony is None else self.testimony.reason
+
+
+def attempt(
+    claim: Claim, scope: Scope, hold: Hold = hold_nothing, *, work: int = WITNESS_WORK, seed: int = 0
+) -> Attempt:
+    try:
+        posed = pose(claim.named(scope), scope, hold)
+    except MeaningError as error:
+        return Attempt(claim, scope, hold, error=error)
+    return hear(Attempt(claim, scope, hold, posed), work, seed)
+
+
+def hear(prepared: Attempt, work: int = WITNESS_WORK, seed: int = 0) -> Attempt:
+    posed = prepared.posed
+    assert posed is not None
+    first = replace(prepared, testimony=examine(posed.problem, Budget(work), seed=seed, shrink=False))
+    for ties in islice(_ties(posed), _TIES) if first.fails else ():
+        tied = posed.with_sizes(ties)
+        testimony = examine(tied.problem, Budget(work), seed=seed, shrink=False)
+        if testimony.finding is Finding.HOLDS:
+            return replace(prepared, posed=tied, testimony=testimony, ties=ties)
+    return first
+
+
+def _ties(posed: Posed) -> Iterator[dict[Sym, Expr]]:
+    r"""In `(2\pi)^D |\Sigma|`, D is the size of Σ though nobody says so."""
+    variables = posed.problem.setting.variables
+    unnamed = [symbol for symbol in variables if is_unnamed(symbol)]
+    named = [
+        symbol
+        for letter in _SIZE_LETTERS
+        if (symbol := Sym(letter)) in free_symbols(posed.problem.claim)
+        if (variable := variables[symbol]).shape == SCALAR
+        and not variable.axes
+        and variable.runs_over is None
+        if variable.domain.high is None
+    ]
+    if not unnamed or not named or len(unnamed) > 3:
+        return
+    choices = sorted(product(named, repeat=len(unnamed)), key=lambda sizes: -len(set(sizes)))
+    yield from (dict(zip(unnamed, sizes, strict=True)) for sizes in choices)

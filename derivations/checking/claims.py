@@ -1,0 +1,123 @@
+"""Judging a formula that stands alone. Its givens are complete, and every relation in it is a claim."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from derivations.checking.attempts import Attempt, Claim, attempt, between
+from derivations.checking.conditions import find_rescue
+from derivations.checking.guarding import Watch, guarded, unread, unwatched
+from derivations.checking.repairs import find_mend
+from derivations.checking.step import Step, Verdict
+from derivations.checking.verdict import confirmed, refuted
+from derivations.context.scope import Scope
+from derivations.context.standalone import checked_givens, scope_of
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Expr, Logic, Relation
+from derivations.reading.formulas import read_formulas
+from derivations.reading.page import Statement
+
+_REPAIR_TRIES = 60
+_FAILURES = {
+    "implies": "the second equation does not follow from the first",
+    "iff": "the two equations do not have the same solutions",
+    "propto": "the two sides are not proportional",
+    "approx": "the two sides do not agree to the digits printed",
+    "=": "the two sides are not equal",
+}
+
+
+def check_claim(
+    claim: str, given: Sequence[str] = (), *, macros: str = "", watch: Watch = unwatched
+) -> list[Step]:
+    *read, statements = read_formulas([*given, claim], macros)
+    asides = [statement for statement in statements[1:] if _is_aside(statement)]
+    statements = [statement for statement in statements if statement not in asides]
+    trees = [side.tree for statement in statements for side in statement.sides if isinstance(side.tree, Expr)]
+    scope = scope_of(trees, [*checked_givens(given, read), *asides])
+    steps = [
+        guarded(step, watch, partial(_judge, step, kind, link, scope)) if link else step
+        for step, kind, link in _links(statements)
+    ]
+    return steps or [_without_relation(statements)]
+
+
+def _is_aside(statement: Statement) -> bool:
+    """The `x > 0` of "... for x > 0" is a given."""
+    readable = all(isinstance(side.tree, Expr) for side in statement.sides)
+    return statement.joint in ("for", "if", "where") and readable and bool(statement.signs)
+
+
+def _without_relation(statements: list[Statement]) -> Step:
+    blank = Step(0, Verdict.UNREAD, "there is no relation here to check")
+    return next(filter(None, (unread(blank, s.sides) for s in statements)), blank)
+
+
+def _links(statements: list[Statement]) -> Iterator[tuple[Step, str, Claim | None]]:
+    """An arrow and the equations on either side of it make one step."""
+    for place, statement in enumerate(statements):
+        after = statements[place + 1 :][:1]
+        arrow = place > 0 and statement.joint in ("implies", "iff") and statements[place - 1].signs
+        premise = bool(after) and after[0].joint in ("implies", "iff") and bool(after[0].signs)
+        if arrow and statement.signs:
+            before = statements[place - 1]
+            sides = (*before.sides, *statement.sides)
+            step = Step(
+                statement.signs[0].offset, Verdict.UNDECIDED, "", before.sides[0].span, sides[-1].span
+            )
+            failure = unread(step, sides)
+            yield failure or step, statement.joint, None if failure else inference(before, statement)
+        elif not premise:
+            for sign, left, right in zip(statement.signs, statement.sides, statement.sides[1:], strict=False):
+                step = Step(sign.offset, Verdict.UNDECIDED, "", left.span, right.span)
+                failure = unread(step, (left, right))
+                yield (
+                    failure or step,
+                    sign.comparison,
+                    None if failure else between(sign.comparison, left, right),
+                )
+
+
+def inference(before: Statement, after: Statement) -> Claim:
+    def chain(statement: Statement, trees: Sequence[Expr]) -> Expr:
+        links = [
+            Relation(sign.comparison, *trees[place : place + 2]) for place, sign in enumerate(statement.signs)
+        ]
+        return links[0] if len(links) == 1 else Logic("and", tuple(links))
+
+    def join(*trees: Expr) -> Expr:
+        split = len(before.sides)
+        operands = chain(before, trees[:split]), chain(after, trees[split:])
+        return Logic("iff" if after.joint == "iff" else "implies", operands)
+
+    sides = (*before.sides, *after.sides)
+    return Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join)
+
+
+def _judge(step: Step, kind: str, claim: Claim, scope: Scope) -> Step:
+    first = attempt(claim, scope)
+    if kind == "approx" and first.posed and free_symbols(first.posed.problem.claim):
+        return replace(step, reason="an approximation can be checked only between numbers")
+    if first.holds:
+        return confirmed(step, first)
+    for other, reading in claim.other_readings():
+        second = attempt(other, scope)
+        if second.holds and reading.strained:
+            return replace(step, reason="it holds only under a strained reading", reading=reading.description)
+        if second.holds:
+            return confirmed(replace(step, reading=reading.description), second)
+    if not first.fails and not first.misshapen:
+        return replace(step, reason=first.obstacle)
+    if first.posed and first.posed.doubts:
+        return replace(step, reason=first.posed.doubts[0])
+    return _explained(step, first, _FAILURES.get(kind, "the inequality does not always hold"))
+
+
+def _explained(step: Step, failed: Attempt, reason: str) -> Step:
+    places = range(len(failed.claim.parts))[::-1][:2]
+    if mend := find_mend(failed, places, _REPAIR_TRIES):
+        return refuted(replace(step, blame=mend.blame), failed, reason, mend.repair)
+    rescue = find_rescue(failed)
+    return refuted(replace(step, condition=rescue.condition.latex if rescue else ""), failed, reason)

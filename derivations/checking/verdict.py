@@ -1,0 +1,61 @@
+"""The one place that says `proved`, `tested` or `refuted`, having heard both judges."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from derivations.checking.attempts import WITNESS_WORK, Attempt
+from derivations.checking.step import Counterexample, Repair, Step, Support, Verdict
+from derivations.context.naming import CALLED, as_latex
+from derivations.context.posing import Posed
+from derivations.context.sizes import is_unnamed
+from derivations.formula.budget import Budget
+from derivations.formula.names import plain_name
+from derivations.symbolic.prover import prove
+from derivations.witness.testimony import Finding, Testimony, examine
+
+PROVER_WORK = 150_000
+_CROSS_CHECK_WORK = 3_000
+
+
+def confirmed(step: Step, attempt: Attempt) -> Step:
+    """`step` with the verdict on a claim that held in every world."""
+    posed, testimony = attempt.posed, attempt.testimony
+    assert posed is not None
+    assert testimony is not None
+    assert attempt.holds
+    step = replace(step, facts=supports(posed), condition="" if not testimony.narrowed else _NARROWED)
+    if prove(posed.problem, Budget(PROVER_WORK)):
+        return replace(step, verdict=Verdict.PROVED, reason="it holds for every size and value")
+    return replace(step, verdict=Verdict.TESTED, reason="it held in every sampled world")
+
+
+_NARROWED = r"\text{both sides are defined}"
+
+
+def refuted(step: Step, attempt: Attempt, reason: str, repair: Repair | None = None) -> Step:
+    """`step` with the verdict on a claim that failed, and the smallest counterexample that we find."""
+    step = replace(step, verdict=Verdict.REFUTED, reason=reason, repair=repair)
+    if attempt.posed is None:
+        return replace(step, reason=str(attempt.error))
+    if prove(attempt.posed.problem, Budget(_CROSS_CHECK_WORK)):
+        bug = "our two judges disagree on this step, which is a bug in derivations: please report it"
+        return replace(step, verdict=Verdict.UNDECIDED, reason=bug, repair=None)
+    small = examine(attempt.posed.problem, Budget(WITNESS_WORK))
+    testimony = small if small.finding is Finding.FAILS else attempt.testimony
+    assert testimony is not None
+    return replace(step, counterexample=_counterexample(testimony), facts=supports(attempt.posed))
+
+
+def supports(posed: Posed) -> tuple[Support, ...]:
+    stated = (Support(as_latex(fact.source), fact.offset) for fact in posed.facts if fact.source is not None)
+    return tuple(dict.fromkeys(stated))
+
+
+def _counterexample(testimony: Testimony) -> Counterexample:
+    values = {
+        plain_name(symbol): text
+        for symbol, text in testimony.values.items()
+        if not is_unnamed(symbol) and CALLED not in symbol.accents
+    }
+    return Counterexample(values, testimony.left, testimony.right)

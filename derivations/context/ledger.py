@@ -1,0 +1,174 @@
+"""What a page has said so far, sorted by how far each thing can be trusted."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from derivations.context.densities import fill
+from derivations.context.domains import is_zero, numeric
+from derivations.context.expansion import Expander
+from derivations.context.facts import (
+    Bounded,
+    Condition,
+    Definition,
+    Distributed,
+    Fact,
+    Facts,
+    Moment,
+    Random,
+)  # fmt: skip
+from derivations.context.kinds import Kinds
+from derivations.context.laws import density_call, law_call
+from derivations.context.lines import Line, line_of, readable_trees, written_sides
+from derivations.context.naming import Names
+from derivations.context.outline import Outline
+from derivations.context.positivity import simple_domains
+from derivations.context.scope import Notes, Scope, declared_kinds
+from derivations.context.stating import facts_of, stated
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Call, Covariance, Derivative, Expectation, Expr, Integral, Relation, Sym
+from derivations.reading.page import Side, Statement
+
+
+class Form(NamedTuple):
+    """One of the things that a left side has been set equal to."""
+
+    side: Side
+    offset: int
+    proportional: bool = False
+    doubtful: int | None = None
+    """The offset of a step on the way to it that did not hold."""
+    wrong: bool = False
+
+
+class Ledger:
+    def __init__(self, statements: Sequence[Statement], givens: Sequence[Statement]) -> None:
+        self.names = Names(
+            tree
+            for statement in (*givens, *statements)
+            for tree in readable_trees(statement, written_sides(statement))
+        )
+        lines = [line_of(statement, self.names) for statement in statements]
+        self.outline = Outline(lines, self.names)
+        self._given = [fact for statement in givens for fact in facts_of(statement, self.names)]
+        self._late = Facts()
+        self.facts = Facts(self._given, self._late)
+        self.cases = Facts()
+        """Values that hold for a moment, such as `n = 1`."""
+        self.results = Facts()
+        """The values found for terms such as `E[X]`."""
+        self.equations = Facts()
+        """Conditions, which a step may need but which are not laid on every step."""
+        self.suspects = Facts()
+        """Definitions from lines that were refuted."""
+        self.doubtful: set[Fact] = set()
+        self.labelled: dict[str, list[Fact]] = defaultdict(list)
+        self.forms: dict[Expr, list[Form]] = defaultdict(list)
+        self.seen: set[Sym] = set()
+        self._sections = {
+            key: list(group) for key, group in groupby(lines, lambda line: line.statement.section)
+        }
+        self._section: int | None = None
+        self._declared = declared_kinds(self._given)
+        self.scope = Scope(self.names, Kinds((), {}, ()), self.facts, on_page=True)
+
+    def reach(self, line: Line) -> None:
+        """Get ready to judge this line."""
+        self._late.add(*self.outline.early.get(line, ()))
+        if line.statement.section != self._section:
+            self._enter(line)
+        for fact in self.outline.stated_by.get(line, ()):
+            if isinstance(fact, Definition):
+                self._late.remove(fact)
+
+    def _enter(self, first: Line) -> None:
+        self._section = first.statement.section
+        lines = self._sections[self._section]
+        self._declared |= declared_kinds(fact for line in lines for fact in self.outline.early.get(line, ()))
+        stated_facts = (facts_of(line.statement, self.names) for line in lines)
+        self._declared |= declared_kinds(fact for facts in stated_facts for fact in facts)
+        trees = [tree for line in lines for tree in readable_trees(line.statement, line.trees)]
+        self.scope = replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes))
+        self._late.add(*(fact for tree in trees for fact in self._implied_by_laws(tree)))
+
+    def local_scope(self, trees: Iterable[Expr]) -> Scope:
+        """For a step whose letters the rest of the page uses otherwise."""
+        return replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes))
+
+    def _implied_by_laws(self, tree: Expr) -> Iterator[Fact]:
+        """A letter that is a law's parameter anywhere in a section is a valid one throughout."""
+        for node in tree.walk():
+            law = density_call(node) if isinstance(node, Call) else None
+            point = law and law.point
+            if isinstance(node, Relation) and node.comparison == "sim":
+                law, point = law_call(node.right), node.left
+            if law and point:
+                for relation in fill(law, point, self.scope, Notes(), lambda part: part).requirements():
+                    assert isinstance(relation, Relation)
+                    if relation.left != point or isinstance(node, Call):
+                        yield from (Bounded(*found) for found in simple_domains(relation, self.scope.kinds))
+
+    def definition_of(self, term: Expr) -> Definition | None:
+        return Expander(self.scope, Notes()).definition_of(term)
+
+    def note(self, line: Line) -> None:
+        self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
+
+    def take(self, line: Line, relation: Relation, *, doubtful: bool = False, passing: bool = False) -> None:
+        """Take a relation as true from here on. A `passing` one holds only where a step needs it."""
+        facts = stated(relation, line.offset)
+        for label in line.statement.labels:
+            self.labelled[label] += facts
+        for fact in facts:
+            if line.statement.given:
+                self.facts.add(fact)
+            else:
+                self._file(fact, passing or bool(line.statement.case))
+        if doubtful:
+            self.doubtful.update(facts)
+
+    def _file(self, fact: Fact, passing: bool) -> None:
+        match fact:
+            case Definition() if passing or _is_constant(fact):
+                self.cases.add(fact)
+            case Moment() if isinstance(fact.source, Relation) and not self._is_all_we_know(fact):
+                self.results.add(_as_definition(fact))
+            case Condition(Relation("=", Expectation() | Covariance() | Derivative(), value)):
+                if not (isinstance(fact.relation.children[0], Derivative) and is_zero(value)):
+                    self.results.add(_as_definition(fact))
+                    self.equations.add(fact)
+            case Condition():
+                self.equations.add(fact)
+            case Bounded() if passing:
+                pass
+            case Distributed() | Random() if self.facts.latest(Definition, fact.symbol):
+                self.results.add(fact)
+            case _:
+                self.facts.add(fact)
+
+    def _is_all_we_know(self, moment: Moment) -> bool:
+        computed = any(isinstance(node, Call | Integral) for node in moment.value.walk())
+        return not computed and not any(
+            self.facts.latest(kind, moment.symbol) for kind in (Definition, Distributed)
+        )
+
+    def suspect(self, line: Line, relation: Relation) -> None:
+        self.suspects.add(*(fact for fact in stated(relation, line.offset) if isinstance(fact, Definition)))
+
+
+def _is_constant(definition: Definition) -> bool:
+    body = definition.body
+    return (
+        numeric(body) is not None
+        or is_zero(body)
+        or (isinstance(body, Sym) and isinstance(definition.head, Sym))
+    )
+
+
+def _as_definition(fact: Fact) -> Definition:
+    assert isinstance(fact.source, Relation)
+    return Definition(fact.source.left, fact.source.right, source=fact.source, offset=fact.offset)

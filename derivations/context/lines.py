@@ -1,0 +1,45 @@
+"""A page's statements, with their names settled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from derivations.context.naming import Names
+from derivations.formula.tree import Expr, Relation
+from derivations.reading.page import Statement
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    statement: Statement
+    trees: tuple[Expr | None, ...]
+    """The named tree of each side that could be read."""
+
+    @property
+    def offset(self) -> int:
+        signs = self.statement.signs
+        return signs[0].offset if signs else self.statement.sides[0].span.start
+
+    @property
+    def is_equation(self) -> bool:
+        return bool(self.statement.signs) and self.statement.signs[0].comparison == "="
+
+
+def line_of(statement: Statement, names: Names) -> Line:
+    return Line(statement, tuple(tree and names.resolve(tree) for tree in written_sides(statement)))
+
+
+def written_sides(statement: Statement) -> list[Expr | None]:
+    return [side.tree if isinstance(side.tree, Expr) else None for side in statement.sides]
+
+
+def readable_trees(statement: Statement, trees: Sequence[Expr | None]) -> Iterator[Expr]:
+    """Each link whose sides were both read, as a relation, and any other side that was."""
+    linked: set[int] = set()
+    for place, sign in enumerate(statement.signs):
+        left, right = trees[place : place + 2]
+        if left is not None and right is not None:
+            linked |= {place, place + 1}
+            yield Relation(sign.comparison, left, right)
+    yield from (tree for place, tree in enumerate(trees) if tree is not None and place not in linked)

@@ -1,0 +1,98 @@
+"""The order of a page's argument: what is a goal, and what is said late but meant from the start."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+
+from derivations.context.domains import numeric
+from derivations.context.facts import Bounded, Definition, Distributed, Fact, Random, Ranged, Sized
+from derivations.context.lines import Line
+from derivations.context.naming import Names
+from derivations.context.prose import concludes, said_in_passing
+from derivations.context.stating import defining, facts_of
+from derivations.formula.symbols import stem
+from derivations.formula.tree import Expr
+
+_REACH = 12
+"""For how many formulas back a late definition holds."""
+
+
+class Outline:
+    def __init__(self, lines: Sequence[Line], names: Names) -> None:
+        self._names = names
+        self.goals: set[Line] = set()
+        self.order: list[Line] = []
+        """A theorem's goals come after its proof."""
+        self.early: dict[Line, list[Fact]] = defaultdict(list)
+        """Facts to take in before each line, though the page states them further on."""
+        self.stated_by: dict[Line, list[Fact]] = defaultdict(list)
+        """The same facts, by the line that states them."""
+        for _, grouped in groupby(lines, key=lambda line: line.statement.section):
+            section = list(grouped)
+            self.goals.update(self._goals(section))
+            ordered = sorted(section, key=lambda line: line in self.goals)
+            self.order += ordered
+            self._gather(ordered)
+            for _, fact in reversed(list(said_in_passing(section))):
+                self.early[ordered[0]].append(fact)
+
+    def _goals(self, section: list[Line]) -> Iterator[Line]:
+        proof = [line for line in section if line.statement.part == "proof"]
+        restated = {
+            _subject(line.trees[0]) for line in proof if line.is_equation and not line.statement.inline
+        }
+        concluding = False
+        for line in section if proof else ():
+            statement = line.statement
+            concluding |= statement.part == "theorem" and concludes(line)
+            if statement.part != "theorem" or not statement.signs or statement.given or statement.case:
+                continue
+            left, right = line.trees[:2]
+            if left is None or right is None or statement.inline:
+                continue
+            definition = line.is_equation and self._defines_name(left, right)
+            if (line.is_equation and _subject(left) in restated) or (concluding and not definition):
+                yield line
+
+    def _defines_name(self, left: Expr, right: Expr) -> bool:
+        definition = defining(left, right)
+        return definition is not None and not self._names.is_probability(definition.head)
+
+    def _gather(self, lines: list[Line]) -> None:
+        """The first word on each symbol holds from a little before it."""
+        seen: set[tuple[type, Hashable]] = set()
+        start = 0
+        for place, line in enumerate(lines):
+            while lines[start].statement.formula < line.statement.formula - _REACH and start < place:
+                start += 1
+            if line in self.goals or line.statement.case or line.statement.skipped:
+                continue
+            for fact in facts_of(line.statement, self._names, line.offset):
+                keys = {(type(fact), key) for key in fact.keys}
+                if seen.isdisjoint(keys) and self._holds_early(fact, line, lines[place - 1], seen):
+                    self.early[lines[0 if isinstance(fact, Sized) else start]].append(fact)
+                    self.stated_by[line].append(fact)
+                seen |= keys
+
+    def _holds_early(self, fact: Fact, line: Line, previous: Line, seen: set[tuple[type, Hashable]]) -> bool:
+        if isinstance(fact, Definition):
+            solved = line.statement.joint in ("row", "implies", "iff") and not _is_named(previous)
+            plain = len(line.statement.signs) == 1 and numeric(fact.body) is None
+            return plain and not solved and not self._names.is_probability(fact.head)
+        if isinstance(fact, Distributed | Random):
+            return (Definition, fact.symbol) not in seen and not line.is_equation
+        return isinstance(fact, Sized | Ranged) or (
+            isinstance(fact, Bounded) and line.statement.joint != "if"
+        )
+
+
+def _is_named(line: Line) -> bool:
+    left, right = (*line.trees, None)[:2]
+    return left is not None and right is not None and defining(left, right) is not None
+
+
+def _subject(left: Expr | None) -> Hashable:
+    """What an equation with this left side is about."""
+    return stem(left) or left

@@ -1,0 +1,106 @@
+"""What is said in passing, as in "an $n \\times p$ matrix $X$". These are hints: nothing rests on them alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from derivations.context.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
+from derivations.context.facts import Bounded, Fact, Sized
+from derivations.context.lines import Line
+from derivations.context.naming import listed
+from derivations.context.problem import Domain
+from derivations.formula.symbols import stem
+from derivations.formula.tree import ONE, Add, Expr, Mul, Num, Sym
+
+_ARRAY = r"(matri[xc]|vector|矩阵|向量|行列|ベクトル)"
+_LEADS_ON = re.compile(r"(?:(?!\b(?:and|or|where|with|is|are|of|in|to|for|by|if|that)\b)[^.,;:。，；]){0,60}")
+"""Words between a size and the symbol that it describes."""
+_IS_A = re.compile(r"\s*(?:\w+ ){0,2}(?:is|are|be|as|denotes?|是|为|は)(?: (?:an?|the)\b)?[\w\s-]{0,30}")
+_PROPERTIES = (
+    (
+        re.compile(r"positive[- ](semi-?)?definite|(covariance|precision|scale) (matri|struct)|正定"),
+        POSITIVE_DEFINITE,
+    ),
+    (re.compile(r"symmetric|对称|対称"), Domain(structure="symmetric")),
+    (re.compile(r"\bpositive\b(?![- ](semi|def))|\bprecision\s*$"), POSITIVE),
+)
+_INDEPENDENT = re.compile(r"(?<!not )\bindependent|i\.?i\.?d|独立")
+_CONCLUDES = re.compile(r"(^|[.\s])Then\b")
+_SUPPOSES = re.compile(
+    r"\b(if|when|whenever|suppose|assum\w+|let|set\w*|such that|condition|constraints?|solv\w+)\b", re.I
+)
+_ENDS_CLAUSE = re.compile(r"[.;。；]\s|\n\s*\n")
+
+
+def says_independent(line: Line) -> bool:
+    return bool(_INDEPENDENT.search(line.statement.before)) or any(
+        "i" in s.note for s in line.statement.signs
+    )
+
+
+def concludes(line: Line) -> bool:
+    """Whether a theorem's conclusion begins here."""
+    return bool(_CONCLUDES.search(line.statement.before))
+
+
+def supposes(line: Line) -> bool:
+    """Whether the sentence that leads to this formula makes it a condition."""
+    return bool(_SUPPOSES.search(_ENDS_CLAUSE.split(line.statement.before)[-1]))
+
+
+def said_in_passing(lines: Sequence[Line]) -> Iterator[tuple[Line, Fact]]:
+    for place, line in enumerate(lines):
+        if line.statement.inline:
+            before, after = lines[max(place - 1, 0) : place], lines[place + 1 : place + 2]
+            for fact in (*_sizes(line, before, after), *_properties(line)):
+                yield line, fact
+
+
+def _subjects(lines: Sequence[Line]) -> list[Expr]:
+    trees = [line.trees[0] for line in lines if line.trees[0] is not None]
+    return [item for tree in trees for item in listed(tree) if is_generic(item)]
+
+
+def _sizes(line: Line, before: Sequence[Line], after: Sequence[Line]) -> Iterator[Fact]:
+    words = line.statement.after
+    match line.trees:
+        case (Mul((rows, columns)),) if _is_size(rows) and _is_size(columns):
+            sizes: tuple[Expr, ...] = (rows,) if columns == ONE else (rows, columns)
+            described = bool(re.search(_ARRAY, words[:60])) or isinstance(columns, Num)
+        case (Expr() as length,) if _is_size(length) and re.match(r"-? ?(dimensional|维|次元)", words):
+            sizes, described = (length,), bool(re.search(r"vector|向量|ベクトル", words[:60]))
+        case _:
+            return
+    if _LEADS_ON.fullmatch(words) and after and after[0].statement.inline and words.strip():
+        subjects = _subjects(after) if described or len(words.split()) > 1 else []
+    else:
+        subjects = _subjects(before) if described and _IS_A.fullmatch(line.statement.before) else []
+        yield from (Bounded(s, domain) for s in subjects for domain in _domains(_first_clause(words)))
+    yield from (Sized(subject, sizes) for subject in subjects)
+
+
+def _is_size(tree: Expr) -> bool:
+    if isinstance(tree, Add):
+        return True
+    return isinstance(tree, Num) or (isinstance(tree, Sym) and len(tree.letter) == 1 and not tree.font)
+
+
+def _properties(line: Line) -> Iterator[Fact]:
+    """ "the covariance matrix $V$", and "$V$ is symmetric"."""
+    before = " ".join(re.split(r"[.,;:]|\b(?:and|of|with|for|if)\b", line.statement.before)[-1].split()[-5:])
+    after = _first_clause(line.statement.after)
+    for subject in _subjects([line]) if len(line.trees) == 1 else ():
+        for words in (before, after if _IS_A.match(after) else ""):
+            yield from (Bounded(subject, domain) for domain in _domains(words))
+            name = stem(subject)
+            if re.search(r"matri(x|ces)\s*$", words) and name and name.letter[0].isupper():
+                yield Sized(subject, (None, None))
+
+
+def _first_clause(words: str) -> str:
+    return re.split(r"[.,;:。，]|\b(?:and|of|with|for|if|not)\b", words)[0][:70]
+
+
+def _domains(words: str) -> list[Domain]:
+    return [domain for pattern, domain in _PROPERTIES if pattern.search(words)]
