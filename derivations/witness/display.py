@@ -52,7 +52,7 @@ def show_apart(left: Value | None, right: Value | None) -> tuple[str, str]:
 def show_world(world: World) -> dict[Sym, str]:
     """The symbols that were drawn or assigned, sizes first."""
     names = [key[0] for key, cell in world.cells.items() if cell.role != "hidden"] + list(world.assigned)
-    ordered = sorted(dict.fromkeys(names), key=lambda name: not world.variable(name).is_size)
+    ordered = sorted(dict.fromkeys(names), key=lambda name: not world.cast[name].is_size)
     return {Sym(*name): _symbol(world[name]) for name in ordered if name in world}
 
 

@@ -15,8 +15,8 @@ from derivations.witness.compiler import Trait, free_names, profile
 from derivations.witness.constraints import Demands
 from derivations.witness.observation import Observation, Status, observe
 from derivations.witness.sampling.climate import CLIMATES, climate
-from derivations.witness.sampling.sampler import INTEGERS, Key, Role, Weather
-from derivations.witness.scope import Name, name_of
+from derivations.witness.sampling.sampler import INTEGERS, Key, Weather
+from derivations.witness.scope import Cast, Name, name_of
 from derivations.witness.values import NotAnIntegerError, UndefinedError, UnsettledError, Value, exact
 from derivations.witness.world import World
 
@@ -41,7 +41,7 @@ class Inquiry:
         self.narrowed = False
         self.obstacle = ""
         """Why the last world that could not be used was given up."""
-        self._ranks: dict[Role, dict[Name, int]] = {}
+        self._cast = Cast(setting)
         self._demands = Demands((), setting, 0, assigning=True)
 
     @cached_property
@@ -76,8 +76,8 @@ class Inquiry:
                 constraints, self.setting, turn, assigning=assigning, about=about
             )
             seed = (self.seed, turn // 2, attempt)
-            weather = Weather(chosen, seed, turn % 2 == 1, self._ranks, dict(steering))
-            world = World(self.setting, self.budget, weather, demands.assigned)
+            weather = Weather(chosen, seed, turn % 2 == 1, dict(steering))
+            world = World(self._cast, self.budget, weather, demands.assigned)
             on_edge = turn >= len(CLIMATES) and turn % 2 == 1 and attempt < 2
             try:
                 seen = self._observe(world, (), on_edge)
@@ -130,7 +130,7 @@ class Inquiry:
             if (
                 is_pointwise
                 and traits.has(Trait.AVERAGED)
-                and any(name in world.random for name in free_names(tree))
+                and any(name in world.cast.random for name in free_names(tree))
             ):
                 return "a constraint ties random variables together"
         return ""
@@ -162,7 +162,7 @@ class Inquiry:
         symbols = [symbol for symbol in free_symbols(error.culprit) if symbol not in indices]
         if not symbols:
             return isinstance(error.culprit, Integral | Reduction | Limit) and not free_symbols(error.culprit)
-        return all(seen.world.variable(name_of(symbol)).declared for symbol in symbols)
+        return all(seen.world.cast[name_of(symbol)].declared for symbol in symbols)
 
     def _steer(self, error: UndefinedError, steering: dict[Name, int]) -> None:
         if error.culprit is None:

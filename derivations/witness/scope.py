@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from derivations.context.problem import Setting, Variable
-from derivations.formula.budget import Budget
-from derivations.formula.tree import Font, Sym
+from derivations.formula.budget import Budget, OutOfBudgetError
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Expr, Font, Sym
+from derivations.witness.ranges import Range, range_of
 from derivations.witness.values import UnsettledError, Value
 
 Name: TypeAlias = tuple[str, Font, tuple[str, ...], str]
@@ -48,13 +51,53 @@ class Family(dict[Indices, Value]):
         return changed
 
 
+class Cast(dict[Name, Variable]):
+    """A setting by name, with what all of its worlds share."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.random = {name_of(symbol): known for symbol, known in setting.random.items()}
+        self._spans: dict[Name, Range] = {}
+        self._ranks: dict[str, dict[Name, int]] = {}
+
+    def __missing__(self, name: Name) -> Variable:
+        symbol = Sym(*name)
+        variable = self[name] = self.setting.variables.get(symbol) or Variable(symbol)
+        return variable
+
+    def span(self, name: Name) -> Range:
+        if name not in self._spans:
+            self._spans[name] = range_of(self[name].domain)
+        return self._spans[name]
+
+    def rank(self, name: Name, role: str) -> int:
+        """The symbol's place among those with its role, in order of first use."""
+        ranks = self._ranks.setdefault(role, {})
+        return ranks.setdefault(name, len(ranks))
+
+    @cached_property
+    def dimensions(self) -> set[Name]:
+        """The sizes that count rows or columns."""
+        sizes = (size for variable in self.setting.variables.values() for size in variable.shape)
+        return {name_of(symbol) for size in sizes for symbol in free_symbols(size)}
+
+    @cached_property
+    def parameters(self) -> list[Name]:
+        """The symbols on which the random variables' laws depend."""
+        trees: list[Expr | None] = []
+        for known in self.random.values():
+            trees += [known.mean, known.variance, known.cross and known.cross[2]]
+            trees += known.law.parameters if known.law else ()
+        names = (name_of(symbol) for tree in trees if tree for symbol in free_symbols(tree))
+        return [name for name in names if name not in self.random]
+
+
 class Scope(dict[Name, Value]):
     """Values by name. A value is never changed in place, so its identity tells whether it has changed."""
 
-    def __init__(self, setting: Setting, budget: Budget) -> None:
-        self.setting = setting
+    def __init__(self, cast: Cast, budget: Budget) -> None:
+        self.cast = cast
         self.budget = budget
-        self.variables: dict[Name, Variable] = {}
         self.memo: dict[object, tuple[list[Value], Value]] = {}
         self.branches: list[int] | None = None
         """While a method looks for kinks: the way that each comparison went."""
@@ -64,12 +107,6 @@ class Scope(dict[Name, Value]):
         """How often one of them was used."""
         self.doubt = ""
         """Why a failure in this world would prove nothing."""
-
-    def variable(self, name: Name) -> Variable:
-        if name not in self.variables:
-            symbol = Sym(*name)
-            self.variables[name] = self.setting.variables.get(symbol) or Variable(symbol)
-        return self.variables[name]
 
     def unknown_function(self, member: Member, arguments: list[Value]) -> Value:
         raise UnsettledError("a function is unknown")
@@ -125,3 +162,15 @@ class Scope(dict[Name, Value]):
             yield
         finally:
             self.bits -= extra_bits
+
+
+@contextmanager
+def allowance(budget: Budget, units: int) -> Iterator[None]:
+    """Work that is worth no more than `units`. It is cut short when they run out, and that is no error."""
+    kept = max(0, budget.left - units)
+    budget.left -= kept
+    try:
+        with suppress(OutOfBudgetError):
+            yield
+    finally:
+        budget.left = max(0, budget.left) + kept

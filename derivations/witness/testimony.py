@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from derivations.context.problem import Problem
 from derivations.formula.budget import Budget, OutOfBudgetError
-from derivations.formula.tree import Expr, Logic, Sym
+from derivations.formula.tree import Expr, Logic, Pow, Relation, Sym
 from derivations.witness import search
 from derivations.witness.compiler import Trait, profile
 from derivations.witness.display import show_apart, show_world
@@ -19,10 +19,10 @@ from derivations.witness.values import PRECISION, UnsettledError, precision
 _QUORUM = 2
 """The fewest worlds, none with a size of 1, in which a claim must agree."""
 _FEWEST_TURNS = 3
-_AMPLE_WORK = 8_000
+_AMPLE_WORK = 6_000
 """Past this, a costly claim makes do with the fewest turns."""
 _EXTRA_TURNS = 32
-_EXTRA_WORK = {False: 500, True: 4_000}
+_EXTRA_WORK = {False: 400, True: 3_000}
 """A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
 
 
@@ -74,7 +74,11 @@ def _directions(claim: Expr) -> list[tuple[Expr, tuple[Expr, ...]]]:
         return [(claim, ())]
     first, second = claim.operands
     forwards = [(conclusion, (first, *premises)) for conclusion, premises in _directions(second)]
-    return forwards if claim.connective == "implies" else [*forwards, (first, (second,))]
+    if claim.connective == "implies":
+        return forwards
+    # A solved form needs no solving, so it shows a failure sooner.
+    is_solved = isinstance(second, Relation) and isinstance(second.left, Sym | Pow)
+    return [(first, (second,)), *forwards] if is_solved else [*forwards, (first, (second,))]
 
 
 class _Hearing:
@@ -148,7 +152,7 @@ class _Hearing:
         )
         for turn, seen in [*calls[:1], *(pair for pair in calls[1:] if pair[0] < _QUORUM)]:
             self.inquiry.resume(turn, seen.world)
-            if (reached := search.descend(self.inquiry, seen)).status is Status.DIFFERS:
+            if reached := search.descend(self.inquiry, seen):
                 return reached
         return None
 
@@ -159,6 +163,8 @@ class _Hearing:
         )
         if not self.shrink:
             return bare
-        seen = search.shrink(self.inquiry, seen)
+        seen = search.shrink(
+            self.inquiry, seen, (self.start - self.inquiry.budget.left) // (len(self.agreed) + 1)
+        )
         left, right = show_apart(seen.left, seen.right)
         return replace(bare, values=show_world(seen.world), left=left, right=right)

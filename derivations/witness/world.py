@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from derivations.context.problem import Setting
 from derivations.formula.budget import Budget
 from derivations.formula.tree import Expr
 from derivations.witness import nodes, probability
-from derivations.witness.compiler import evaluate, free_names
+from derivations.witness.compiler import evaluate
 from derivations.witness.probability import joint
-from derivations.witness.sampling.ranges import Range, range_of
+from derivations.witness.ranges import Range
 from derivations.witness.sampling.sampler import Key, Role, Sampler, Weather
-from derivations.witness.scope import Family, Indices, Member, Name
+from derivations.witness.scope import Cast, Family, Indices, Member, Name
 from derivations.witness.values import (
     UndefinedError,
     Value,
@@ -29,18 +28,16 @@ __all__ = ["World", "nodes", "probability"]
 
 
 class World(Sampler):
-    def __init__(
-        self, setting: Setting, budget: Budget, weather: Weather, assigned: Mapping[Name, Expr]
-    ) -> None:
-        super().__init__(setting, budget, weather)
+    def __init__(self, cast: Cast, budget: Budget, weather: Weather, assigned: Mapping[Name, Expr]) -> None:
+        super().__init__(cast, budget, weather)
         self.assigned = assigned
         """The symbols that a constraint gives outright."""
 
     def pinned(self, changes: Mapping[Key, Value]) -> World:
         """The same world but for some cells, with nothing evaluated yet."""
         self.budget.spend(10)
-        other = World(self.setting, self.budget, self.weather, self.assigned)
-        other.pins, other.drawn, other.variables = {**self.pins, **changes}, self.drawn, self.variables
+        other = World(self.cast, self.budget, self.weather, self.assigned)
+        other.pins, other.drawn = {**self.pins, **changes}, self.drawn
         return other
 
     def nudged(self, changes: Mapping[Key, Value]) -> World:
@@ -49,14 +46,14 @@ class World(Sampler):
         other.update(
             (name, value)
             for name, value in self.items()
-            if name not in moved and name not in self.assigned and name not in self.random
+            if name not in moved and name not in self.assigned and name not in self.cast.random
         )
         return other
 
     def __missing__(self, name: Name) -> Value:
         if name in self.assigned:
             value = self._assigned_value(name)
-        elif arity := len(self.variable(name).axes):
+        elif arity := len(self.cast[name].axes):
             value = Family(arity, partial(self._make, name))
         else:
             value = self._make(name, ())
@@ -64,8 +61,8 @@ class World(Sampler):
         return value
 
     def _assigned_value(self, name: Name) -> Value:
-        variable, value = self.variable(name), evaluate(self.assigned[name], self)
-        span = range_of(variable.domain)
+        variable, value = self.cast[name], evaluate(self.assigned[name], self)
+        span = self.cast.span(name)
         inside = all(map(span.holds, entries(value))) and not (variable.is_size and value < 1)
         if not inside or shape(value) != self.layout(variable):
             raise UndefinedError(self.assigned[name], pole=True)
@@ -76,11 +73,11 @@ class World(Sampler):
         return integer(value) if span.integer and shape(value) == (1, 1) else value
 
     def _make(self, name: Name, indices: Indices) -> Value:
-        member, variable, known = Member(name, indices), self.variable(name), self.random.get(name)
+        member, variable, known = Member(name, indices), self.cast[name], self.cast.random.get(name)
         if known is not None and known.law is None and known.cross is None:
             points = joint.table_of(self, member).points
             return points[self.cell((*member, "outcome"), Range(0, len(points) - 1, integer=True), "hidden")]
-        span = range_of(variable.domain)
+        span = self.cast.span(name)
         role: Role = "scalar"
         if known is not None and known.law is not None:
             with joint.as_member(self, member):
@@ -91,12 +88,5 @@ class World(Sampler):
             low, high = (evaluate(end, self) for end in variable.runs_over)
             span, role = span.between(low, high)._replace(integer=True), "index"
         elif variable.is_size:
-            role = "dimension" if self._is_dimension(name) else "count"
+            role = "dimension" if name in self.cast.dimensions else "count"
         return self.sample(member, self.steered(name, span), role)
-
-    def _is_dimension(self, name: Name) -> bool:
-        return any(
-            name in free_names(size)
-            for variable in self.setting.variables.values()
-            for size in variable.shape
-        )

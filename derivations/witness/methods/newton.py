@@ -8,15 +8,15 @@ from typing import TypeAlias
 from flint import arb, arb_mat
 
 from derivations.formula.budget import Budget
-from derivations.witness.sampling.ranges import Range
-from derivations.witness.values import PRECISION, UndefinedError, Value, ball, blur, two_to
+from derivations.witness.ranges import Range
+from derivations.witness.values import UndefinedError, Value, ball, blur, two_to
 
 System: TypeAlias = Callable[[Sequence[Value]], list[Value]]
 
 _MOST_ITERATIONS = 30
 _MOST_HALVINGS = 6
 _RUNAWAY = 10**4
-_ROOT_BITS = PRECISION - 40
+_ROOT_BITS = 156
 
 
 def find_root(

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb
 
-from derivations.witness.sampling.ranges import Range
+from derivations.witness.ranges import Range
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
     UndefinedError,

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import count, pairwise
 from typing import TypeAlias
 
@@ -41,6 +42,8 @@ _OFFSET = 0.0309
 """Keeps the probes off round numbers, where removable singularities like to sit."""
 _PROBES = [_OFFSET + u for u in (-24, -12, -6, -3, -2, -1, 0, 1, 2, 3, 6, 12, 24)]
 _SCAN = [_OFFSET + u for u in (-30, -15, -8, -6, *(n / 2 for n in range(-9, 10)), 6, 8, 15, 30)]
+_GAUSS_ORDERS = ((6, 1.0), (10, 1e-5), (20, 1e-9), (30, 0.0))
+"""Each with the relative change from the order before under which the next is worth trying."""
 _FARTHEST = 4000
 _MOST_KINKS = 24
 _MOST_HALVINGS = 7
@@ -138,6 +141,40 @@ def _bisect(is_before: Function, left: Value, right: Value, bits: int) -> tuple[
 
 
 def _smooth_integral(function: Function, low: Value, high: Value, scope: Scope) -> Value:
+    is_finite = low.is_finite() and high.is_finite()
+    result = _gauss_legendre(function, low.mid(), high.mid(), scope) if is_finite else None
+    if result is None:
+        result = _double_exponential(function, low, high, scope)
+    return blur(result, (magnitude(result) + 1) * (low.rad() + high.rad()) * 2**20)
+
+
+def _gauss_legendre(function: Function, low: Value, high: Value, scope: Scope) -> Value | None:
+    """Many times quicker where the integrand is close to a polynomial, and soon given up elsewhere."""
+    half, last = (high - low) / 2, None
+    for order, promising in _GAUSS_ORDERS:
+        scope.budget.spend(4 * order)
+        terms = [
+            function(low + half * node) * (half * weight) for node, weight in _legendre_rule(order, ctx.prec)
+        ]
+        estimate, mass = total(terms), sum(map(magnitude, terms))
+        if last is not None:
+            change = magnitude(subtract(estimate, last).mid())
+            if change <= mass * two_to(-scope.bits):
+                return blur(estimate, (mass * two_to(-scope.bits)).abs_upper())
+            if change > mass * promising:
+                break
+        last = estimate
+    return None
+
+
+@lru_cache(maxsize=64)
+def _legendre_rule(order: int, _precision: int) -> list[tuple[Value, Value]]:
+    """Nodes between 0 and 2, with their weights."""
+    roots: list[Value] = [arb.legendre_p_root(order, n, weight=True) for n in range(order)]
+    return [(1 + root, weight) for root, weight in roots]
+
+
+def _double_exponential(function: Function, low: Value, high: Value, scope: Scope) -> Value:
     chart = _chart(low, high)
 
     def mapped(u: Value) -> Value:
@@ -160,8 +197,7 @@ def _smooth_integral(function: Function, low: Value, high: Value, scope: Scope) 
     significant = [
         u for u, height in zip(_PROBES, heights, strict=True) if height > max(heights) - scope.bits
     ]
-    result = _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits)
-    return blur(result, (magnitude(result) + 1) * (low.rad() + high.rad()) * 2**20)
+    return _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits)
 
 
 def _height(value: Value) -> float:

@@ -103,7 +103,7 @@ def positions(tree: Index, scope: Scope, indices: Indices, value: Value) -> rang
     rows, columns = shape(value)
     first, is_row = 1, rows == 1
     if isinstance(tree.base, Sym):
-        variable = scope.variable(name_of(tree.base))
+        variable = scope.cast[name_of(tree.base)]
         first, is_row = variable.first, variable.shape.rows == ONE
     row, column, width = indices[0] - first, 0, columns
     if len(indices) == 2:

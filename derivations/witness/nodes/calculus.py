@@ -141,7 +141,7 @@ def _integral(tree: Integral) -> Run:
     factors = [factor for factor in _factors(body) if member.name in free_names(factor)]
 
     def run(scope: Scope) -> Value:
-        variable, start, end = scope.variable(member.name), low(scope), high(scope)
+        variable, start, end = scope.cast[member.name], low(scope), high(scope)
         if variable.axes or variable.domain.structure:
             raise UnsettledError("an integral over a family or a structured matrix")
         if profile(body).has(Trait.DENSITY):
@@ -206,7 +206,7 @@ def _approach(member: Member, body: Expr, target: Value, side: int, scope: Scope
 def _counts_terms(name: Name, body: Expr, scope: Scope) -> bool:
     limits = (node.high for node in body.walk() if isinstance(node, Reduction) and node.high)
     return any(name in free_names(high) for high in limits) or any(
-        name in free_names(variable.shape.rows) for variable in scope.setting.variables.values()
+        name in free_names(variable.shape.rows) for variable in scope.cast.setting.variables.values()
     )
 
 

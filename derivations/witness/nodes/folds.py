@@ -19,7 +19,6 @@ from derivations.witness.compiler import (
 from derivations.witness.methods.optimum import maximise
 from derivations.witness.methods.series import sum_series
 from derivations.witness.nodes.functions import ENTRYWISE, best_position
-from derivations.witness.sampling.ranges import range_of
 from derivations.witness.scope import Member, Name, Scope, name_of
 from derivations.witness.values import (
     Function,
@@ -188,9 +187,9 @@ def _log_of_factor(factor: Value) -> Value:
 def _extremum(tree: Reduction, scope: Scope) -> Value:
     """An extremum over the variable's domain, as far as the constraints on it allow."""
     member = Member(bound_name(tree.variable))
-    variable, direction = scope.variable(member.name), _DIRECTIONS[tree.fold]
+    variable, direction = scope.cast[member.name], _DIRECTIONS[tree.fold]
     body, allowed = function_of(member, tree.body, scope), _feasibility(tree, member, scope)
-    span = range_of(variable.domain)
+    span = scope.cast.span(member.name)
     if variable.axes or variable.domain.structure:
         raise UnsettledError("an extremum over a family or a structured matrix")
     if variable.runs_over or tree.low:
@@ -218,7 +217,7 @@ def _extremum(tree: Reduction, scope: Scope) -> Value:
 
 def _feasibility(tree: Reduction, member: Member, scope: Scope) -> Function:
     conditions = [tree.where] if tree.where else []
-    conditions += [fact for fact in scope.setting.constraints if member.name in free_names(fact)]
+    conditions += [fact for fact in scope.cast.setting.constraints if member.name in free_names(fact)]
     if any(getattr(node, "comparison", "") == "=" for fact in conditions for node in fact.walk()):
         raise UnsettledError("an extremum is subject to an equation")
     tests = [function_of(member, condition, scope) for condition in conditions]

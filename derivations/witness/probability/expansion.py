@@ -111,13 +111,13 @@ class Expansion:
         if member in self.fixed:
             return constant(self.world.member(member))
         if member not in self._variables:
-            layout = self.world.layout(self.world.variable(member.name))
+            layout = self.world.layout(self.world.cast[member.name])
             numbers = [self.indeterminate(Coordinate(member, n)) for n in range(math.prod(layout))]
             self._variables[member] = of_entries(layout, numbers)
         return self._variables[member]
 
     def _random_names(self, tree: Expr) -> list[Name]:
-        random = self.world.random
+        random = self.world.cast.random
         return [name for name in free_names(tree) if name in random and Member(name) not in self.fixed]
 
     def _refuse_random(self, *counts: Expr | None) -> None:
@@ -133,7 +133,7 @@ class Expansion:
     def _polynomial(self, tree: Expr) -> Polynomial | None:
         budget = self.world.budget
         match tree:
-            case Sym() if not self.world.variable(name_of(tree)).axes:
+            case Sym() if not self.world.cast[name_of(tree)].axes:
                 return self.variable(Member(name_of(tree)))
             case Index():
                 return self._index(tree)
@@ -164,7 +164,7 @@ class Expansion:
         """The member of a random family that is meant, if any, and the indices of its entry."""
         self._refuse_random(*tree.indices)
         indices = tuple(counting(index)(self.world) for index in tree.indices)
-        if isinstance(tree.base, Sym) and (arity := len(self.world.variable(name_of(tree.base)).axes)):
+        if isinstance(tree.base, Sym) and (arity := len(self.world.cast[name_of(tree.base)].axes)):
             return Member(name_of(tree.base), indices[:arity]), indices[arity:]
         return None, indices
 
@@ -277,7 +277,9 @@ class Expansion:
             return constant(evaluate(tree, world))
         # The indices of enclosing sums will have moved on by the time that the atom is evaluated.
         names = [
-            name for name in free_names(tree) if type(world.get(name)) is int and name not in world.random
+            name
+            for name in free_names(tree)
+            if type(world.get(name)) is int and name not in world.cast.random
         ]
         values = [world[name] for name in names]
 
@@ -327,7 +329,7 @@ class Expansion:
 
     def _whole_family(self, name: Name) -> Iterator[Member]:
         ranges = []
-        for axis in self.world.variable(name).axes:
+        for axis in self.world.cast[name].axes:
             if axis is None:
                 raise UnsettledError("a whole family stands where a number should")
             ranges.append(range(counting(axis.low)(self.world), counting(axis.high)(self.world) + 1))

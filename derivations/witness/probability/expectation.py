@@ -52,7 +52,7 @@ class Averager(Expansion):
     def condition(self, members: Sequence[Member], events: Sequence[Expr]) -> None:
         self.fixed.update(dict.fromkeys(members))
         for member in members:
-            if self.world.random[member.name].cross:
+            if self.world.cast.random[member.name].cross:
                 raise UnsettledError("a condition on a variable known only by its covariances")
             source = self._source(member)
             if isinstance(source, Named) and source.parents:
@@ -220,17 +220,9 @@ def _lists_variables(tree: Expr) -> bool:
 
 def _influences(tree: Expectation | Covariance, world: Sampler) -> list[Name]:
     """The symbols whose present values the result may depend on."""
-    names = [name for name in free_names(tree) if name not in world.random]
+    names = [name for name in free_names(tree) if name not in world.cast.random]
     names += [name for part in tree.given for name in free_names(part)]
-    for known in world.random.values():
-        trees = [
-            known.mean,
-            known.variance,
-            known.cross and known.cross[2],
-            *(known.law.parameters if known.law else ()),
-        ]
-        names += [name for part in trees if part for name in free_names(part) if name not in world.random]
-    return names
+    return names + world.cast.parameters
 
 
 def _averaged(

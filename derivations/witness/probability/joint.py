@@ -15,7 +15,7 @@ from flint import ctx
 from derivations.context.problem import Randomness
 from derivations.formula.tree import ONE, ZERO, Density, Outcome, Support
 from derivations.witness.compiler import compiled, counting, evaluate, free_names, recall, translates
-from derivations.witness.sampling.ranges import POSITIVE, REALS, Range, range_of
+from derivations.witness.ranges import POSITIVE, REALS, Range
 from derivations.witness.sampling.sampler import Key, Sampler
 from derivations.witness.scope import Member, Name, name_of
 from derivations.witness.values import (
@@ -57,13 +57,13 @@ class Table(NamedTuple):
 
 def as_member(world: Sampler, member: Member) -> AbstractContextManager[None]:
     """Binds the indices by which a family's law speaks of its members."""
-    names = [name_of(index) for index in world.random.get(member.name, ARBITRARY).indices]
+    names = [name_of(index) for index in world.cast.random.get(member.name, ARBITRARY).indices]
     count = min(len(names), len(member.indices))
     return world.binding(names[:count], list(member.indices[:count]))
 
 
 def link(world: Sampler, member: Member) -> Link:
-    known = world.random.get(member.name, ARBITRARY)
+    known = world.cast.random.get(member.name, ARBITRARY)
     if known.independent or known.cross:
         return "aloof"
     pinned: Link = world.pins.get(link_key(member.name), "mixed")
@@ -104,11 +104,11 @@ def _weight(world: Sampler, measure: Name, member: Member, klass: int, value: Va
 
 
 def _law_indices(world: Sampler, member: Member) -> tuple[int, ...]:
-    return () if world.random.get(member.name, ARBITRARY).identical else member.indices
+    return () if world.cast.random.get(member.name, ARBITRARY).identical else member.indices
 
 
 def table_of(world: Sampler, member: Member, measure: Name = P) -> Table:
-    known = world.random.get(member.name, ARBITRARY)
+    known = world.cast.random.get(member.name, ARBITRARY)
     moments = [tree for tree in (known.mean, known.variance) if tree is not None]
     if not moments or known.cross:
         return _plain_table(world, member, measure)
@@ -135,8 +135,8 @@ def _plain_table(world: Sampler, member: Member, measure: Name) -> Table:
 
 
 def _support(world: Sampler, member: Member) -> list[Value]:
-    variable = world.variable(member.name)
-    span = world.steered(member.name, range_of(variable.domain))
+    variable = world.cast[member.name]
+    span = world.steered(member.name, world.cast.span(member.name))
     if variable.runs_over:
         span = Range(*(evaluate(end, world) for end in variable.runs_over), integer=True)
     rows, columns = world.layout(variable)
@@ -156,7 +156,7 @@ def _marginal(world: Sampler, found: Table) -> list[Value]:
 
 def _with_moments(world: Sampler, member: Member, known: Randomness) -> Table:
     """The table, moved and stretched so that it has the given mean and variance, and nothing else in common."""
-    found, span = _plain_table(world, member, P), range_of(world.variable(member.name).domain)
+    found, span = _plain_table(world, member, P), world.cast.span(member.name)
     mean = known.mean and evaluate(known.mean, world)
     variance = known.variance and evaluate(known.variance, world)
     if len(span.values) == 2 and mean is not None and variance is None:

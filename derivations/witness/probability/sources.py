@@ -49,7 +49,7 @@ class Source(Protocol):
 
 
 def source_of(member: Member, expansion: Expansion) -> Source:
-    known = expansion.world.random.get(member.name, joint.ARBITRARY)
+    known = expansion.world.cast.random.get(member.name, joint.ARBITRARY)
     if known.law is not None:
         return (Normal if known.law.name == "normal" else Named)(member, known.law, expansion)
     if known.cross is not None and member.indices:
@@ -77,7 +77,7 @@ class Finite:
 class Named:
     def __init__(self, member: Member, law: Law, expansion: Expansion) -> None:
         self.member, self.law, self.expansion, self.world = member, law, expansion, expansion.world
-        self.layout = self.world.layout(self.world.variable(member.name))
+        self.layout = self.world.layout(self.world.cast[member.name])
         with joint.as_member(self.world, member):
             self.parents = [parent for tree in law.parameters for parent in expansion.members(tree)]
 
@@ -189,7 +189,7 @@ class Correlated:
 
     def __init__(self, member: Member, expansion: Expansion) -> None:
         self.expansion, self.world = expansion, expansion.world
-        variable = self.world.variable(member.name)
+        variable = self.world.cast[member.name]
         if len(member.indices) != 1 or self.world.layout(variable) != (1, 1):
             raise UnsettledError("covariances within a family of vectors or with several indices")
         first = counting(axis.low)(self.world) if variable.axes and (axis := variable.axes[0]) else 1
@@ -197,17 +197,17 @@ class Correlated:
         self.world.budget.spend(len(earlier) ** 3)
         self.parents = [Member(("", "", (), repr(other))) for other in earlier]
         self._loadings, self._mean = self._row_of_root(earlier), self._mean_of(member)
-        self.world.random.update((parent.name, joint.STANDARDISED) for parent in self.parents)
+        self.world.cast.random.update((parent.name, joint.STANDARDISED) for parent in self.parents)
 
     def _mean_of(self, member: Member) -> Value:
-        known = self.world.random[member.name]
+        known = self.world.cast.random[member.name]
         if known.mean is None:
             return joint.table_of(self.world, member).points[0]
         with joint.as_member(self.world, member):
             return evaluate(known.mean, self.world)
 
     def _row_of_root(self, members: list[Member]) -> list[Value]:
-        known = self.world.random[members[0].name]
+        known = self.world.cast.random[members[0].name]
         assert known.cross is not None
         *indices, cross = known.cross
 

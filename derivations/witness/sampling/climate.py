@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from flint import arb
 
-from derivations.witness.sampling.ranges import Range
+from derivations.witness.ranges import Range
 from derivations.witness.values import UndefinedError, Value, ball, middle
 
 Signs: TypeAlias = Literal["positive", "negative", "alternating", "opposite", "random"]

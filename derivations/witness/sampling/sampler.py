@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import arb
 
-from derivations.context.problem import Randomness, Setting, Variable
+from derivations.context.problem import SCALAR, Variable
 from derivations.formula.budget import Budget
 from derivations.witness.compiler import counting
+from derivations.witness.ranges import POSITIVE, REALS, Range
 from derivations.witness.sampling.climate import Climate, Dice
-from derivations.witness.sampling.ranges import POSITIVE, REALS, Range, range_of
-from derivations.witness.scope import Indices, Member, Name, Scope, name_of
+from derivations.witness.scope import Cast, Indices, Member, Name, Scope
 from derivations.witness.values import (
     UndefinedError,
     UnsettledError,
@@ -25,7 +25,7 @@ from derivations.witness.values import (
     transpose,
 )
 
-Key: TypeAlias = tuple[Name, Indices, object]
+Key: TypeAlias = tuple[Name, Indices, Hashable]
 """A symbol, a member of its family, and which of that member's numbers."""
 
 Role: TypeAlias = Literal["scalar", "entry", "count", "dimension", "index", "hidden"]
@@ -50,15 +50,20 @@ class Weather(NamedTuple):
     seed: tuple[int, ...]
     mirrored: bool
     """Magnitudes come in the opposite order to those of the unmirrored world with this seed."""
-    ranks: dict[Role, dict[Name, int]]
-    """The symbols of each role in order of first use, which all the worlds of a problem share."""
     steering: Mapping[Name, int]
     """For each symbol that left a side undefined, which of the likelier ranges to try."""
 
 
+@lru_cache(maxsize=1 << 14)
+def _uniforms(seed: tuple[int, ...], key: Hashable) -> tuple[float, float]:
+    """Hashed rather than drawn in turn, so that the order of evaluation does not matter."""
+    digest = int.from_bytes(blake2b(repr((seed, key)).encode(), digest_size=8).digest())
+    return ((digest >> 32) + 0.5) * _UNIT, ((digest & 0xFFFFFFFF) + 0.5) * _UNIT
+
+
 class Sampler(Scope):
-    def __init__(self, setting: Setting, budget: Budget, weather: Weather) -> None:
-        super().__init__(setting, budget)
+    def __init__(self, cast: Cast, budget: Budget, weather: Weather) -> None:
+        super().__init__(cast, budget)
         self.weather = weather
         self.pins: Mapping[Key, Value] = {}
         self.cells: dict[Key, Cell] = {}
@@ -68,14 +73,8 @@ class Sampler(Scope):
         self.strays = 0
         """How often a density was asked for outside its variable's support."""
 
-    @cached_property
-    def random(self) -> dict[Name, Randomness]:
-        return {name_of(symbol): known for symbol, known in self.setting.random.items()}
-
-    def dice(self, key: object, rank: int = -1) -> Dice:
-        """A function of the key and the seed alone, so the order of evaluation does not matter."""
-        digest = int.from_bytes(blake2b(repr((self.weather.seed, key)).encode(), digest_size=8).digest())
-        size, side = ((digest >> 32) + 0.5) * _UNIT, ((digest & 0xFFFFFFFF) + 0.5) * _UNIT
+    def dice(self, key: Hashable, rank: int = -1) -> Dice:
+        size, side = _uniforms(self.weather.seed, key)
         return Dice(1 - size if self.weather.mirrored else size, side, rank)
 
     def cell(self, key: Key, span: Range, role: Role) -> Value:
@@ -86,7 +85,8 @@ class Sampler(Scope):
         elif (known := self.drawn.get(key)) and known.span is span:
             cell = known
         else:
-            value = self.draw(span, role, self.dice(key, self._rank(key, role)))
+            rank = -1 if key[1] or role in ("entry", "hidden") else self.cast.rank(key[0], role)
+            value = self.draw(span, role, self.dice(key, rank))
             cell = self.drawn[key] = Cell(value, span, role)
         self.cells[key] = cell
         return cell.value
@@ -94,14 +94,8 @@ class Sampler(Scope):
     def redraw(self, key: Key, cell: Cell, attempt: int) -> Value:
         return self.draw(cell.span, cell.role, self.dice((key, attempt)))
 
-    def _rank(self, key: Key, role: Role) -> int:
-        if key[1] or role in ("entry", "hidden"):
-            return -1
-        ranks = self.weather.ranks.setdefault(role, {})
-        return ranks.setdefault(key[0], len(ranks))
-
     def draw(self, span: Range, role: Role, dice: Dice) -> Value:
-        self.budget.spend(6)
+        self.budget.spend(8)
         climate = self.weather.climate
         if span.values:
             return span.values[int(dice.size * len(span.values))]
@@ -120,7 +114,7 @@ class Sampler(Scope):
     def steered(self, name: Name, span: Range) -> Range:
         """Where the claim was undefined, try positive values, then fractions, large values and integers."""
         level = self.weather.steering.get(name, 0)
-        if level > 0 and self.variable(name).is_size and span.high is None:
+        if level > 0 and self.cast[name].is_size and span.high is None:
             return span.between(1 + level, arb.pos_inf())
         if not level or span.values:
             return span
@@ -131,14 +125,16 @@ class Sampler(Scope):
         return span if narrowed.high is not None and not narrowed.high > narrowed.low else narrowed
 
     def layout(self, variable: Variable) -> tuple[int, int]:
+        if variable.shape is SCALAR:
+            return 1, 1
         rows, columns = counting(variable.shape.rows)(self), counting(variable.shape.columns)(self)
         if rows * columns > _MOST_ENTRIES:
             raise UnsettledError("a matrix is too large")
         return rows, columns
 
-    def sample(self, member: Member, span: Range, role: Role, tag: object = None) -> Value:
+    def sample(self, member: Member, span: Range, role: Role, tag: Hashable = None) -> Value:
         """A scalar or a matrix, with the structure that its domain asks for."""
-        variable = self.variable(member.name)
+        variable = self.cast[member.name]
         rows, columns = self.layout(variable)
         structure = variable.domain.structure
 
@@ -146,9 +142,7 @@ class Sampler(Scope):
             return self.cell((*member, (tag, i, j)), span, "entry" if role == "scalar" else role)
 
         if rows == columns == 1:
-            if structure.startswith("positive"):
-                span = POSITIVE
-            return self.cell((*member, (tag, 0, 0)), span, role)
+            return self.cell((*member, (tag, 0, 0)), POSITIVE if "positive" in structure else span, role)
         if rows == columns and self.weather.steering.get(member.name, 0) > 2 and structure != "diagonal":
             structure = "positive-definite"
         places = [(i, j) for i in range(rows) for j in range(columns)]
@@ -162,9 +156,9 @@ class Sampler(Scope):
 
     def unknown_function(self, member: Member, arguments: list[Value]) -> Value:
         """A random sum of waves, pressed into the function's range."""
-        variable = self.variable(member.name)
+        variable = self.cast[member.name]
         rows, columns = self.layout(variable)
-        span = range_of(variable.domain)
+        span = self.cast.span(member.name)
         self.budget.spend(rows * columns * _WAVES * (6 + 2 * len(arguments)))
         if span.discrete:
             raise UnsettledError("an unknown function takes whole values")

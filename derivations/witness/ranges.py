@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from flint import arb
@@ -90,7 +89,6 @@ REALS = Range()
 POSITIVE = Range(low=0, low_open=True)
 
 
-@lru_cache(maxsize=256)
 def range_of(domain: Domain) -> Range:
     with precision(PRECISION):
         low, high = (None if end is None else exact(end) for end in (domain.low, domain.high))

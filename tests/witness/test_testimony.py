@@ -1,0 +1,134 @@
+"""Each true claim must hold, and fail once the slip beside it is made."""
+
+import pytest
+
+from derivations.context.standalone import problem
+from derivations.formula.budget import Budget
+from derivations.witness.testimony import Finding, examine
+
+# claim, the text to replace, its replacement, givens
+ALGEBRA = [
+    (r"\sqrt{(a - b)^2} = |a - b|", "|a - b|", "a - b", "a > 0", "b > 0"),
+    (r"\sqrt[3]{x^3} = x", "= x", "= |x|"),
+    (r"(x + 10^{-25})^2 - x^2 = 2 \cdot 10^{-25} x + 10^{-50}", "10^{-50}", "10^{-51}"),
+    (r"\arctan x + \arctan\frac{1}{x} = \frac{\pi x}{2 |x|}", "|x|", "x"),
+    (
+        r"\lfloor n/2 \rfloor + \lceil n/2 \rceil = n",
+        r"\lceil n/2 \rceil",
+        r"\lfloor n/2 \rfloor",
+        r"n \in \mathbb{Z}",
+    ),
+    (r"\max(a, b) + \min(a, b) = a + b", r"\min(a, b)", "b"),
+    (r"\mathbb{1}[x \ge 3] + \mathbb{1}[x < 3] = 1", r"\ge", ">"),
+    (r"(2n - 1)!! = \frac{(2n)!}{2^n n!}", "2^n", "2^{n-1}", r"n \in \mathbb{N}", r"n \ge 1"),
+    (r"\Gamma(x) \Gamma(1 - x) = \frac{\pi}{\sin(\pi x)}", r"\sin", r"\cos"),
+    (r"\ln\frac{p}{1 - p} = \ln p - \ln(1 - p)", r"- \ln", r"+ \ln"),
+    (r"\ln x^2 = 2 \ln |x|", "|x|", "x", r"x \in \mathbb{R}"),
+    (r"\pi \approx 3.1416", "3.1416", "3.1417"),
+    (r"e^{-7} \approx 9.12 \times 10^{-4}", "9.12", "9.14"),
+]
+SUMS = [
+    (
+        r"\sum_{k=1}^n k^4 = \frac{n (n+1) (2n+1) (3n^2 + 3n - 1)}{30}",
+        "{30}",
+        "{30} + (n-1)(n-2)(n-3)(n-4)(n-5)",
+    ),
+    (r"\sum_{k=1}^\infty \frac{1}{k^2} = \frac{\pi^2}{6}", "{6}", "{6} + 10^{-12}"),
+    (r"\sum_{k=1}^\infty \frac{(-1)^{k+1}}{k} = \ln 2", "(-1)^{k+1}", "1"),
+    (r"\sum_{k=0}^\infty r^k = \frac{1}{1 - r}", "k=0", "k=1"),
+    (r"\sum_{k=1}^\infty k (1-p)^{k-1} p = \frac{1}{p}", "^{k-1}", "^k", "0 < p < 1"),
+    (r"\prod_{k=2}^\infty \left(1 - \frac{1}{k^2}\right) = \frac12", "k=2", "k=3"),
+    (r"\sum_{j=1}^K \delta_{jk} a_j = a_k", "= a_k", "= a_1", r"1 \le k \le K"),
+    (r"\sum_{i=1}^k \sum_{j=1}^{n_i} c = n c", "= n c", "= k c", r"\sum_{i=1}^k n_i = n"),
+    (
+        r"\sum_{i=1}^n p_i (x_i + c) = c + \sum_{i=1}^n p_i x_i",
+        "= c",
+        "= n c",
+        "p_i > 0",
+        r"\sum_{i=1}^n p_i = 1",
+    ),
+]
+CALCULUS = [
+    (r"\frac{d^4}{dx^4} e^{2x} = 16 e^{2x}", "16", "8"),
+    (r"\frac{d}{dx} \sin(e^{x^2}) = 2 x e^{x^2} \cos(e^{x^2})", "2 x", "x"),
+    (r"\frac{d}{dx} \left[ f(x) g(x) \right] = f(x) \frac{d g(x)}{dx} + g(x) \frac{d f(x)}{dx}", "+", "-"),
+    (r"\frac{d}{dx} \int_0^{x^2} e^{-t^2} dt = 2 x e^{-x^4}", "x^4", "x^2"),
+    (
+        r"\int_0^1 x^{a-1} (1-x)^{b-1} dx = \frac{\Gamma(a) \Gamma(b)}{\Gamma(a+b)}",
+        "{b-1}",
+        "b",
+        "a > 0",
+        "b > 0",
+    ),
+    (r"\int_0^1 \ln x \, dx = -1", "-1", "-1.000000000001"),
+    (r"\int_{-\infty}^\infty \frac{1}{\cosh(40 (x - 300))} dx = \frac{\pi}{40}", r"\frac{\pi}{40}", "0"),
+    (r"\int_{-\infty}^\infty e^{-|x - m|} x \, dx = 2 m", "2 m", "2 |m|"),
+    (r"\int_1^\infty x^{-a-1} dx = \frac{1}{a}", "x^{-a-1}", "x^{a-1}", "a > 0"),
+    (r"\int_0^1 \int_0^x x y \, dy \, dx = \frac18", r"\frac18", r"\frac14"),
+    (r"\lim_{x \to 0} \frac{1 - \cos x}{x^2} = \frac12", r"\frac12", "1"),
+    (r"\lim_{n \to \infty} \left(1 + \frac{x}{n}\right)^n = e^x", "e^x", "e^{-x}"),
+    (r"\lim_{x \to 0^+} x^a \ln x = 0", "= 0", "= 1", "a > 0"),
+    (r"\lim_{n \to \infty} \frac{1}{n^3} \sum_{k=1}^n k^2 = \frac13", r"\frac13", r"\frac12"),
+    (r"\arg\max_p \left[ a \ln p + b \ln(1 - p) \right] = \frac{a}{a + b}", "{a}", "{b}", "a > 0", "b > 0"),
+    (r"\min_x \left( |x - a| + |x - b| \right) = |a - b|", "= |a - b|", "= a - b"),
+]
+MATRICES = [
+    (r"\nabla_{\mathbf{A}} \ln \det \mathbf{A} = (\mathbf{A}^{-1})^T", r"(\mathbf{A}^{-1})^T", r"\mathbf{A}^{-1}"),
+    (r"\frac{\partial}{\partial x} (A x) = A", "= A", "= A^T", r"A \in \mathbb{R}^{n \times n}", r"x \in \mathbb{R}^n"),
+    (r"\|Q x\|^2 = \|x\|^2", r"\|Q x", r"\|(Q + I) x", r"Q \in \mathbb{R}^{n \times n}", r"x \in \mathbb{R}^n", "Q^T Q = I"),
+    (r"S^{1/2} S^{1/2} = S", "= S", "= S^2", r"S \in \mathbb{R}^{n \times n}", r"S \succ 0"),
+    (r"\operatorname{rank}(u v^T) = 1", "= 1", "= n", r"u, v \in \mathbb{R}^n"),
+    (
+        r"\arg\min_w \|X w - y\|^2 + \|w\|^2 = (X^T X + I)^{-1} X^T y", "+ I", "+ 2 I",
+        r"X \in \mathbb{R}^{n \times d}", r"y \in \mathbb{R}^n", r"w \in \mathbb{R}^d",
+    ),
+    (
+        r"\int \mathcal{N}(x \mid m, S) x x^T dx = S + m m^T", "S + m m^T", "S",
+        r"x, m \in \mathbb{R}^d", r"S \in \mathbb{R}^{d \times d}", r"S \succ 0",
+    ),
+]  # fmt: skip
+NORMAL = (r"X \sim \mathcal{N}(\mu, \sigma^2)", r"\sigma > 0")
+CHANCE = [
+    (r"E[E[X \mid Y]] = E[X]", "= E[X]", r"= E[X \mid Y]"),
+    (r"\mathrm{Var}(X) = E[\mathrm{Var}(X \mid Y)] + \mathrm{Var}(E[X \mid Y])", "+", "-"),
+    (r"E[X Y] = E[X] E[Y]", "E[X Y] = E[X]", "E[X^2 Y] = E[X^2]", r"\mathrm{Cov}(X, Y) = 0"),
+    (r"E[X^2] = \mu^2 + v", r"X^2] = \mu^2 + v", r"X^3] = \mu^3 + 3 \mu v", r"E[X] = \mu", r"\mathrm{Var}(X) = v"),
+    (r"E[|X - \mu|] = \sigma \sqrt{2 / \pi}", "2 /", "1 /", *NORMAL),
+    (r"E[e^{t X}] = e^{\mu t + \sigma^2 t^2 / 2}", "/ 2", "", *NORMAL),
+    (r"E[X \mid X > \mu] = \mu + \sigma \sqrt{2 / \pi}", "+", "-", *NORMAL),
+    (r"E\left[\left(\frac{\partial}{\partial \mu} \ln \mathcal{N}(X \mid \mu, \sigma^2)\right)^2\right] = \sigma^{-2}", "{-2}", "{-4}", *NORMAL),
+    (r"E\left[e^{t \sum_{i=1}^n X_i}\right] = (1 - p + p e^t)^n", ")^n", ")", r"X_i \sim \mathrm{Bern}(p)"),
+    (r"\mathrm{Var}(X) = s + v", "s + v", "s", r"X \mid Z \sim \mathcal{N}(Z, s)", r"Z \sim \mathcal{N}(0, v)"),
+    (r"E[Z \mid X] = \frac{v X}{s + v}", "v X", "s X", r"X \mid Z \sim \mathcal{N}(Z, s)", r"Z \sim \mathcal{N}(0, v)"),
+    (r"E\left[\sum_{i=1}^N X_i\right] = n p m", "n p m", "n m", r"N \sim \mathrm{Bin}(n, p)", r"X_i \sim \mathcal{N}(m, 1)"),
+    (r"p(x \mid z) = \sum_y p(x \mid y, z) p(y \mid z)", r"p(y \mid z)", "p(y)"),
+    (r"p(x, y \mid z) = p(x \mid z) p(y \mid z) \Rightarrow p(y \mid x, z) = p(y \mid z)", r"= p(y \mid z)", "= p(y)"),
+    (r"E[X Y]^2 \le E[X^2] E[Y^2]", "E[X^2]", "E[X]^2"),
+]  # fmt: skip
+RELATIONS = [
+    (r"x^2 = 9 \Rightarrow |x| = 3", "|x|", "x"),
+    (r"b = c \Rightarrow a b = a c", r"\Rightarrow", r"\Leftrightarrow"),
+    (r"a x < a y \Leftrightarrow x > y", "x > y", "x < y", "a < 0"),
+    (r"x > 1 \Rightarrow x^2 > 1", "x^2 > 1", "x^2 > 1.01"),
+    (r"e^x \ge 1 + x", r"\ge", ">"),
+    (r"(x - 1.7)^2 + (y + 0.6)^2 \ge 0", r"\ge 0", r"\ge 0.001"),
+    (r"\left(\sum_{i=1}^n x_i\right)^2 \le n \sum_{i=1}^n x_i^2", r"\le n", r"\le 3"),
+    (r"f(x) \propto e^{a x - x^2}", "a x", "2 a x", r"f(x) = e^{-(x - a/2)^2}"),
+]
+
+
+def testimony(claim, *given, **options):
+    return examine(problem(claim, given), Budget(300_000), **options)
+
+
+testimony.__test__ = False
+
+
+@pytest.mark.parametrize(
+    "case", ALGEBRA + SUMS + CALCULUS + MATRICES + CHANCE + RELATIONS, ids=lambda case: case[0]
+)
+def test_a_true_claim_holds_and_its_slip_fails(case):
+    claim, old, new, *given = case
+    assert old in claim
+    assert testimony(claim, *given).finding is Finding.HOLDS
+    assert testimony(claim.replace(old, new, 1), *given).finding is Finding.FAILS
