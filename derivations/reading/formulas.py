@@ -15,6 +15,7 @@ from derivations.reading.latex.commands import itemise
 from derivations.reading.latex.items import LAYOUT, Item, split
 from derivations.reading.latex.macros import Macros
 from derivations.reading.latex.tokens import Token, tokenise
+from derivations.reading.latex.vocabulary import COMPARISONS
 from derivations.reading.layout import Clause, clauses
 from derivations.reading.page import ReadError, Statement
 
@@ -55,11 +56,12 @@ def read_formulas(sources: Sequence[str], macros: str = "") -> list[list[Stateme
 
 
 def items_of(tokens: list[Token], macros: Macros) -> list[Item]:
-    if len(tokens) > limits.FORMULA_TOKENS:
-        cause = f"the formula is longer than {limits.FORMULA_TOKENS:,} tokens"
-        error = Item("error", cause, tokens[0][1], tokens[-1][2])
-        return [error, *itemise([token for token in tokens if token[0] == "="][:1]), error]
-    return itemise(macros.expand(tokens))
+    if len(tokens) <= limits.FORMULA_TOKENS:
+        return itemise(macros.expand(tokens))
+    # The refusal is reported at the first sign.
+    cause = f"the formula is longer than {limits.FORMULA_TOKENS:,} tokens"
+    refusal = Item("error", cause, tokens[0][1], tokens[-1][2])
+    return [refusal, *itemise([token for token in tokens if token[0] in COMPARISONS][:1]), refusal]
 
 
 def read_page(formulas: Sequence[Formula]) -> list[Statement]:

@@ -184,7 +184,8 @@ def partial(parser: Parser, item: Item) -> Expr:
 
 def _slashed(parser: Parser, sign: Item) -> Expr | None:
     items, first = parser.items, parser.position
-    slash = next((n for n in range(first, parser.term_end()) if items[n].kind == "times"), None)
+    nearby = range(first, min(first + 4, len(items)))
+    slash = next((n for n in nearby if items[n].kind in ("times", "plus")), None)
     if slash is None or items[slash].text != "/" or not _is_step(items, slash + 1):
         return None
     end = slash + 3

@@ -23,7 +23,7 @@ _TOKEN = rf"\\[a-zA-Z@]+|\\.|{_ENTITY}|[{_RAISED}]+|[{_LOWERED}]+|."
 @lru_cache
 def _pattern(quoted: bool, doubled: str) -> re.Pattern[str]:
     margin = r"\n[ \t]*>[> \t]*|" if quoted else ""
-    return re.compile(rf"(?:{margin}{_BLANK})*+({doubled}{_TOKEN}|\Z)", re.DOTALL)
+    return re.compile(rf"((?:{margin}{_BLANK})*+)({doubled}{_TOKEN}|\Z)", re.DOTALL)
 
 
 _SINGLE_COMMAND = re.compile(r"(?<!\\)\\[a-zA-Z]")
@@ -42,17 +42,16 @@ def _doubling(source: str) -> str:
 
 def tokenise(text: str, start: int = 0, end: int | None = None, *, quoted: bool = False) -> list[Token]:
     """The tokens of `text[start:end]`. If it is `quoted`, its lines begin with Markdown's `>`."""
-    end = len(text) if end is None else end
     source = text[start:end]
     doubled = _doubling(source)
-    tokens = [
-        (word, (stop := match.end()) - len(word), stop, stop - len(word) > match.start())
-        for match in _pattern(quoted, doubled).finditer(text, start, end)
-        if (word := match[1])
-    ]
-    if doubled:
-        tokens = [(_halved(word), first, last, blank) for word, first, last, blank in tokens]
-    return tokens if source.isascii() and not re.search(_ENTITY, source) else _respelled(tokens)
+    tokens: list[Token] = []
+    for blank, word in _pattern(quoted, doubled).findall(source):
+        if word:
+            first = start + len(blank)
+            start = first + len(word)
+            tokens.append((_halved(word) if doubled else word, first, start, blank != ""))
+    is_plain = source.isascii() and not ("&" in source and re.search(_ENTITY, source))
+    return tokens if is_plain else _respelled(tokens)
 
 
 def _halved(word: str) -> str:

@@ -150,14 +150,14 @@ MATRICES = {
 _JOINTS: dict[Joint, str] = {
     "and": "and|but|as well as|und|et|且|和|及|かつ|および",
     "or": "or|oder|或|または",
-    "where": r"where(?: all)?|with|since|because|using|as|s\.t\.|such that|subject to|其中|这里|ただし|ここで",
+    "where": r"where|with|since|because|using|as|s\.t\.|such that|subject to|其中|这里|ただし|ここで",
     "iff": "iff|if and only if|当且仅当",
     "if": "if|when|whenever|provided|given|unless|falls|若|当|如果|のとき",
     "for": "for|für|pour|对于",
     "implies": r"so|thus|hence|therefore|then|implies|i\.e\.|所以|因此|即|则|よって|すなわち",
     "": "otherwise|else|elsewhere|其他|其它|否则|それ以外",
 }
-_JOINT = re.compile("[ ,(]*(?:" + "|".join(f"({words})" for words in _JOINTS.values()) + ")(?![a-z])", re.I)
+_JOINT = re.compile(f"(?i)[ ,(]*(?:{'|'.join(f'({words})' for words in _JOINTS.values())})(?![a-z])")
 
 
 def joint_of(text: str) -> Joint | None:

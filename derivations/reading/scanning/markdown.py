@@ -112,7 +112,7 @@ _RULES: dict[str, Rule] = {
     **{rf"<{tag}\b": hidden_until(f"</{tag}>") for tag in ("pre", "code", "script", "style")},
     r"\{%-? *highlight\b": hidden_until(r"endhighlight *-?%\}"),
     r"\{%-? *math *-?%\}": delimited("display", r"\{%-? *endmath *-?%\}"),
-    r"\]\([^\s()$\\]*\$[^\s()\\]*\)|https?://[^\s$]*\$[^\s\\]*": hide,
+    r"\]\([^\s()\\]{0,500}\)|https?://[a-zA-Z0-9_./?=&%#$~+:-]+(?<!\$)": hide,
     rf"{_EMPHASIS}(?:{_THEOREM})(?![a-z])": turn("theorem"),
     rf"{_EMPHASIS}(?:{_PROOF})(?![a-z])": turn("proof"),
     r"^ {0,3}\#{1,6}[ \t]": turn("heading"),

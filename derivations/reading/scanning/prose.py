@@ -10,7 +10,7 @@ from derivations.formula.tree import Span
 from derivations.reading.document import Caution
 
 _MARKUP = re.compile(
-    r"\]\([^()\s]*\)|</?[a-zA-Z][^<>\n]{0,200}>|\\(?:begin|end|label|ref|cite)\{[^{}]*\}"
+    r"</?[a-zA-Z][^<>\n]{0,200}>|\\(?:begin|end|label|ref|cite)\{[^{}]*\}"
     r"|\\(?!eqref)[a-zA-Z]+\*?|[*\[\]]|^[ \t]*[#>]+",
     re.MULTILINE,
 )
