@@ -10,6 +10,7 @@ from derivations.context.problem import Axis, Domain, Quantity, Variable
 from derivations.formula.names import python_name
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import ONE, Expr, Sym, number
+from derivations.kernels.errors import KernelError
 from derivations.kernels.extents import family_axes, subscripts, unnamed_size
 from derivations.kernels.fused import shape
 from derivations.kernels.linear import length, linear
@@ -106,11 +107,15 @@ def _parameter(name: str, variable: Variable, axes: list[Axis], counts: bool) ->
 def _names(symbols: list[Sym]) -> dict[Sym, str]:
     """Where two symbols differ in font alone, the font joins the name: `x` and `x_bold`."""
     uses = Counter(map(python_name, symbols))
-    return {
+    names = {
         symbol: python_name(symbol)
         + (f"_{symbol.font}" if symbol.font and uses[python_name(symbol)] > 1 else "")
         for symbol in symbols
     }
+    for name, times in Counter(names.values()).items():
+        if times > 1:
+            raise KernelError(f"two different symbols would both be called {name}: rename one")
+    return names
 
 
 def _measures(parameters: list[Parameter]) -> tuple[Measure, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from derivations.kernels.arguments import Measure, Parameter, Signature
 from derivations.kernels.errors import ArgumentError
 from derivations.kernels.linear import count, linear
 
-_FLOAT = np.dtype(float)
+_REAL_KINDS = "biuf"
 _SHAPES_REMEMBERED = 256
 
 
@@ -34,8 +34,8 @@ class Binder:
         self._shaping = [at for at, p in enumerate(signature.parameters) if p.symbol in shaping]
         self._sizes = lru_cache(_SHAPES_REMEMBERED)(self._read_sizes)
 
-    def bind(self, given: Mapping[str, Any]) -> tuple[list[Any], tuple[Sym, ...]]:
-        """The parameters' values followed by the sizes, and which scalars were given as arrays."""
+    def bind(self, given: Mapping[str, Any]) -> tuple[list[Any], tuple[int, ...]]:
+        """The parameters' values followed by the sizes, and the places of the scalars that are arrays."""
         values, shapes = [], []
         for name, convert in self._converters:
             if name not in given:
@@ -55,7 +55,7 @@ class Binder:
         values += sizes
         return values, gridded
 
-    def _read_sizes(self, *key: Any) -> tuple[list[int], tuple[Sym, ...]]:
+    def _read_sizes(self, *key: Any) -> tuple[list[int], tuple[int, ...]]:
         """From the arguments' shapes, followed by the values of those that dimensions mention."""
         parameters, measures = self._signature.parameters, self._signature.measures
         shapes = dict(zip(parameters, key, strict=False))
@@ -65,22 +65,25 @@ class Binder:
         arrays = [parameter for parameter in parameters if parameter.dimensions]
         for parameter in arrays:
             if len(shapes[parameter]) != len(parameter.dimensions):
-                raise ArgumentError(f"{_expectation(parameter)}, but {_found(shapes[parameter])}")
+                raise _wrong_rank(parameter, shapes[parameter])
         for measure in measures:
             sizes[measure.size] = _measured(measure, shapes[measure.parameter], sizes)
         for parameter in arrays:
             if shapes[parameter] != tuple(count(dimension, sizes) for dimension in parameter.dimensions):
                 raise self._misfit(parameter, shapes[parameter], sizes)
-        gridded = tuple(p.symbol for p in parameters if shapes[p] and not p.dimensions)
+        gridded = tuple(at for at, p in enumerate(parameters) if shapes[p] and not p.dimensions)
         return [sizes[measure.size] for measure in measures], gridded
 
     def _misfit(
         self, parameter: Parameter, shape: tuple[int, ...], sizes: Mapping[Sym, int]
     ) -> ArgumentError:
-        origins = {m.size: f" (from {m.parameter.name})" for m in self._signature.measures}
-        mentioned = {size: None for dimension in parameter.dimensions for size in free_symbols(dimension)}
-        known = " and ".join(f"{python_name(s)} = {sizes[s]}{origins.get(s, '')}" for s in mentioned)
-        return ArgumentError(f"{_expectation(parameter)}{' with ' * bool(known)}{known}, but {_found(shape)}")
+        mentioned = {size for dimension in parameter.dimensions for size in free_symbols(dimension)}
+        sources = {m.parameter.name: None for m in self._signature.measures if m.size in mentioned}
+        sources |= {p.name: None for p in self._signature.parameters if p.symbol in mentioned}
+        sources.pop(parameter.name, None)
+        wanted = tuple(count(dimension, sizes) for dimension in parameter.dimensions)
+        reason = f" to fit {' and '.join(sources)}" if sources else ""
+        return ArgumentError(f"{parameter.name} must have shape {wanted}{reason}, but it has shape {shape}")
 
     def _check_extras(self, given: Mapping[str, Any], sizes: list[int]) -> None:
         """A size may be passed, though there is no need, if it agrees with the length."""
@@ -111,24 +114,20 @@ def _measured(measure: Measure, shape: tuple[int, ...], sizes: Mapping[Sym, int]
     form = linear(parameter.dimensions[measure.axis])
     size = (length - count(form.without(measure.size).tree(), sizes)) / form.terms[measure.size]
     if size < 0 or size.denominator != 1:
-        name = python_name(measure.size)
-        raise ArgumentError(f"{_expectation(parameter)}, but {_found(shape)}, which fits no {name}")
+        wanted = to_latex(parameter.dimensions[measure.axis])
+        raise ArgumentError(f"{parameter.name} has length {length}, which is not {wanted} for any size")
     return int(size)
 
 
-def _expectation(parameter: Parameter) -> str:
-    sizes = [python_name(d) if isinstance(d, Sym) else to_latex(d) for d in parameter.dimensions]
-    return f"{parameter.name} must have shape ({', '.join(sizes)}{',' * (len(sizes) == 1)})"
-
-
-def _found(shape: tuple[int, ...]) -> str:
-    return f"it has shape {shape}" if shape else "it is a single number"
+def _wrong_rank(parameter: Parameter, shape: tuple[int, ...]) -> ArgumentError:
+    found = f"has shape {shape}" if shape else "is a single number"
+    return ArgumentError(f"{parameter.name} must be a {len(parameter.dimensions)}-D array, but it {found}")
 
 
 def _converter(parameter: Parameter) -> Callable[[Any], Any]:
     name = parameter.name
     if parameter.dimensions:
-        return lambda x: x if type(x) is np.ndarray and x.dtype is _FLOAT else _as_array(name, x)
+        return partial(_as_array, name)
     domain = parameter.domain
     if parameter.is_size and domain.low == 1:
         domain = Domain(integer=True, low=domain.low - 1)  # sizes are positive only by convention
@@ -136,11 +135,14 @@ def _converter(parameter: Parameter) -> Callable[[Any], Any]:
     scalar = int if parameter.is_size else np.float64
     plain = () if domain.values else int if domain.integer else (float, int)
 
+    restricted = domain != Domain()
+
     def convert(value: Any) -> Any:
         if isinstance(value, plain) and low <= value <= high:
             return scalar(value)
         array = _as_array(name, value)
-        _check_domain(name, array, domain)
+        if restricted:
+            _check_domain(name, array, domain)
         return array if array.ndim else scalar(array[()])
 
     return convert
@@ -148,6 +150,8 @@ def _converter(parameter: Parameter) -> Callable[[Any], Any]:
 
 def _as_array(name: str, value: Any) -> NDArray[Any]:
     """Integers and single precision stay as they are: a kernel converts them a block at a time."""
+    if type(value) is np.ndarray and value.dtype.kind in _REAL_KINDS:
+        return value
     if np.ma.is_masked(value):
         raise ArgumentError(f"{name} has masked entries, which a kernel would count")
     try:
@@ -156,7 +160,7 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
             array = np.vectorize(float, otypes=[float])(array)
     except (TypeError, ValueError, OverflowError) as error:
         raise ArgumentError(f"{name} must be a real number or a rectangular array of them") from error
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in _REAL_KINDS:
         raise ArgumentError(f"{name} must hold real numbers, not {array.dtype.type.__name__.rstrip('_')}")
     return array
 

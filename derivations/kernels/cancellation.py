@@ -28,7 +28,7 @@ from derivations.formula.tree import (
 from derivations.kernels.factors import Factors, added, factors_of, multiplied, negated, terms_of
 from derivations.kernels.fused import is_scalar
 from derivations.kernels.linear import constant, length, linear
-from derivations.kernels.signs import is_nonnegative
+from derivations.kernels.signs import is_integer, is_nonnegative
 
 _HALF = Fraction(1, 2)
 
@@ -82,6 +82,10 @@ def _complement(atom: Expr, weight: Fraction, setting: Setting) -> Expr | None:
             return Neg(Div(excess, Add((ONE, atom))))
         case Pow(base, power) if (excess := beyond_one(base)) and is_nonnegative(base, setting):
             return Neg(apply("expm1", apply("xlog1py", power, excess)))
+        case Pow(base, power) if (
+            free_symbols(power) and not is_integer(power, setting) and is_nonnegative(base, setting)
+        ):
+            return Neg(apply("expm1", apply("xlogy", power, base)))
     return None
 
 

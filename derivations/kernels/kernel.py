@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from derivations.context.problem import Quantity
 from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name
-from derivations.formula.tree import Derivative, Expr, Sym
+from derivations.formula.tree import Derivative, Expr
 from derivations.kernels.arguments import signature_of
 from derivations.kernels.binding import Binder
 from derivations.kernels.errors import ArgumentError
@@ -28,14 +29,14 @@ class Kernel:
 
     def __init__(self, quantity: Quantity) -> None:
         self.quantity = quantity
+        check_computable(quantity.tree)
         tree = _differentiated(quantity)
-        check_computable(tree)
         self.signature = signature_of(quantity)
         self._stable = Quantity(stabilise(tree, quantity.setting), quantity.setting)
         self._bind = Binder(self.signature).bind
         self.source = self._write(())
         """The Python that runs, where no scalar is given as an array."""
-        self._functions: dict[tuple[Sym, ...], Callable[..., Any]] = {(): _define(self.source)}
+        self._functions: dict[tuple[int, ...], Callable[..., Any]] = {(): _define(self.source)}
 
     def __call__(self, /, *unnamed: object, **arguments: Any) -> Any:
         if unnamed:
@@ -69,29 +70,33 @@ class Kernel:
     def __reduce__(self) -> tuple[type[Kernel], tuple[Quantity]]:
         return Kernel, (self.quantity,)
 
-    def _write(self, gridded: tuple[Sym, ...]) -> str:
+    def _write(self, gridded: tuple[int, ...]) -> str:
         parameters = self.signature.parameters
         measured = [*self.signature.sizes, *([GRID] if gridded else [])]
         names = source_names({p.symbol: p.name for p in parameters} | {s: python_name(s) for s in measured})
         sizes = [*measured, *(p.symbol for p in parameters if p.is_size)]
-        result = lower(self._stable, self.signature, names, gridded)
+        result = lower(self._stable, self.signature, names, [parameters[at].symbol for at in gridded])
         return write_source(result, list(names.values()), [names[size] for size in sizes])
 
-    def _on_grid(self, values: list[Any], gridded: tuple[Sym, ...]) -> Any:
+    def _on_grid(self, values: list[Any], gridded: tuple[int, ...]) -> Any:
         """The grid is flattened into one more axis of the result."""
         if gridded not in self._functions:
             self._functions[gridded] = _define(self._write(gridded))
-        places = {p.name: at for at, p in enumerate(self.signature.parameters) if p.symbol in gridded}
-        grids = [values[at] for at in places.values()]
+        shape = values[gridded[0]].shape
+        if len(gridded) > 1 or len(shape) > 1:
+            shape = self._flatten(values, gridded)
+        result = self._functions[gridded](*values, math.prod(shape))
+        return result if len(shape) == 1 else result.reshape(shape + result.shape[1:])
+
+    def _flatten(self, values: list[Any], gridded: tuple[int, ...]) -> tuple[int, ...]:
         try:
-            grids = list(np.broadcast_arrays(*grids)) if len(grids) > 1 else grids
+            grids = np.broadcast_arrays(*(values[at] for at in gridded))
         except ValueError:
-            shapes = " and ".join(f"{name} of shape {values[at].shape}" for name, at in places.items())
+            shapes = " and ".join(f"{self.parameters[at]} of shape {values[at].shape}" for at in gridded)
             raise ArgumentError(f"{shapes} do not broadcast together") from None
-        for at, grid in zip(places.values(), grids, strict=True):
+        for at, grid in zip(gridded, grids, strict=True):
             values[at] = grid.ravel()
-        result = self._functions[gridded](*values, grids[0].size)
-        return result.reshape(grids[0].shape + result.shape[1:])
+        return tuple(grids[0].shape)
 
 
 def compile_kernel(quantity: Quantity) -> Kernel:

@@ -182,7 +182,7 @@ FORMULAS = [
 @pytest.fixture(params=["whole", "in blocks"])
 def either_way(request, monkeypatch):
     if request.param == "in blocks":
-        monkeypatch.setattr(source, "FEW", 0)
+        monkeypatch.setattr(source, "TOO_MANY", 0)
         monkeypatch.setattr(blockwise, "_LONGEST_BLOCK", 4)
 
 

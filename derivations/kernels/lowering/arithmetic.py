@@ -41,7 +41,7 @@ def shifted(position: ArrayExpr, offset: ArrayExpr, function: str = "np.add") ->
 
 
 def where(condition: ArrayExpr, value: ArrayExpr, otherwise: ArrayExpr) -> ArrayExpr:
-    return Map("np.where", (condition, value, otherwise))
+    return Map("rt.where", (condition, value, otherwise))
 
 
 def negative(value: ArrayExpr) -> ArrayExpr:

@@ -75,7 +75,11 @@ def _is_product(axis: Axis, term: ArrayExpr) -> bool:
     match term:
         case Map("np.add" | "np.subtract" | "np.negative"):
             return any(_is_product(axis, operand) for operand in term.args)
-        case Take() | Code() | Map("np.float64" | "np.abs" | "np.maximum" | "np.minimum" | "np.where"):
+        case (
+            Take()
+            | Code()
+            | Map("np.float64" | "indicator" | "np.abs" | "np.maximum" | "np.minimum" | "rt.where")
+        ):
             return False
     return axis in term.axes
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from derivations.kernels.graph import ONE, ZERO, ArrayExpr, Constant
-from derivations.kernels.lowering.arithmetic import absolute, add, call, divide, negative, real
+from derivations.kernels.lowering.arithmetic import absolute, add, call, divide, negative
 
 _NAMES = {
     **{name: f"np.{name}" for name in (
@@ -47,7 +47,7 @@ ENTRYWISE: dict[str, Callable[..., ArrayExpr]] = {
     "sech": _sech,
     "abs": absolute,
     "softplus": _softplus,
-    "indicator": real,
+    "indicator": partial(call, "indicator"),
     "factorial": lambda n: call("special.gamma", add(n, Constant(1.0))),
     "regularised_beta": lambda x, a, b: call("special.betainc", a, b, x),
     "max": lambda *args: reduce(partial(call, "np.maximum"), args),

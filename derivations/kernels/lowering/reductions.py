@@ -27,7 +27,7 @@ from derivations.kernels.extents import span
 from derivations.kernels.factors import factors_of
 from derivations.kernels.graph import ArrayExpr, Axis, Code, Constant, Fold, Map, Packed, Range, Take, integer
 from derivations.kernels.linear import length
-from derivations.kernels.lowering.arithmetic import exact, real, shifted, where
+from derivations.kernels.lowering.arithmetic import call, exact, real, shifted, subtract, where
 from derivations.kernels.lowering.folds import fold
 from derivations.kernels.lowering.scope import Place, Scope, along
 from derivations.kernels.signs import is_integer
@@ -112,6 +112,10 @@ def _extreme(ufunc: str, limit: ArrayExpr) -> ArrayExpr:
 def _running(ufunc: str, body: ArrayExpr, variable: Sym, run: _Run) -> ArrayExpr | None:
     """If one limit moves and the terms do not, a single running total holds every answer."""
     limit = run.low or run.high
+    match body:
+        case Map("np.exp", (Map("np.subtract", (exponent, shift)),)) if ufunc == "np.add":
+            if run.axis not in shift.axes and (log := _running("np.logaddexp", exponent, variable, run)):
+                return call("np.exp", subtract(log, shift))
     if limit is None or (run.low and run.high) or set(limit.axes) & set(body.axes):
         return None
     index = run.scope.integers[variable]

@@ -1,6 +1,6 @@
 """What generated source calls, as `rt`. No function here changes its arguments, or returns a view of one."""
 
-from derivations.kernels.runtime.blockwise import FEW, Total, blocks, dot, total
+from derivations.kernels.runtime.blockwise import TOO_MANY, Total, blocks, dot, needs_converting, total
 from derivations.kernels.runtime.elementary import (
     finite,
     log1mexp,
@@ -8,6 +8,7 @@ from derivations.kernels.runtime.elementary import (
     root,
     sign_power,
     unless_zero,
+    where,
 )
 from derivations.kernels.runtime.indexing import (
     best,
@@ -39,9 +40,9 @@ from derivations.kernels.runtime.special import (
 )
 
 __all__ = [
-    "FEW", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
+    "TOO_MANY", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
     "double_factorial", "finite", "flattened", "joined", "kron", "least_squares", "log1mexp", "log1p",
-    "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power", "polygamma", "polynomial", "root",
-    "running", "sign_power", "sum_log", "sum_log1p", "sum_xlog1py", "sum_xlogy", "total", "unless_zero",
-    "whole", "xlog1py", "xlogy",
+    "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power", "needs_converting", "polygamma",
+    "polynomial", "root", "running", "sign_power", "sum_log", "sum_log1p", "sum_xlog1py", "sum_xlogy",
+    "total", "unless_zero", "where", "whole", "xlog1py", "xlogy",
 ]  # fmt: skip

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,8 +12,10 @@ import numpy as np
 Values: TypeAlias = Any
 """An array or a scalar, of NumPy's or of Python's."""
 
-FEW = 32_768
-"""Arrays of up to so many entries are best handled whole."""
+SOME, MANY = 400, 3_000
+"""From these sizes on, a few more calls, and then many more, pay for themselves if they save passes."""
+TOO_MANY = 32_768
+"""Longer arrays are best handled in blocks."""
 
 _LONGEST_BLOCK = 65_536  # short enough for the cache, and long enough to hide the cost of a call
 _WORKSPACE = 200_000  # the entries in all of a block's temporaries: 1.6 MB
@@ -27,13 +30,21 @@ def blocks(length: int, layouts: Sequence[tuple[int, ...]], others: int, held: i
     that it holds anyway has `held` entries, so nothing is won by a smaller workspace.
     """
     width = sum(map(math.prod, layouts)) + others
-    step = min(max(_WORKSPACE, 3 * held) // max(width, 1), _LONGEST_BLOCK, length)
-    step = step - step % _ROW or step or 1
+    longest = min(max(_WORKSPACE, 3 * held) // max(width, 1), _LONGEST_BLOCK) or 1
+    step = (
+        math.ceil(length / math.ceil(length / longest)) if length else 1
+    )  # so that the last block is no stub
+    if step > 8 * _ROW:
+        step += -step % _ROW
     buffers = [np.empty((*layout, step)) for layout in layouts]
     for start in range(0, length - step + 1, step):
         yield start, start + step, *buffers
     if length % step or not length:
         yield length - length % step, length, *(buffer[..., : length % step] for buffer in buffers)
+
+
+def needs_converting(*arrays: Values) -> bool:
+    return any(array.dtype != float for array in arrays)
 
 
 class Total:
@@ -52,13 +63,13 @@ class Total:
         self._parts.append(part)
 
     def value(self) -> Values:
-        return self._parts[0] if len(self._parts) == 1 else self._ufunc.reduce(self._parts)
+        return reduce(self._ufunc, reversed(self._parts))
 
 
 def dot(left: Values, right: Values) -> Values:
-    """Row by row: short dot products round less, and do not wake the threads of BLAS."""
+    """A block goes row by row: short dot products round less, and do not wake the threads of BLAS."""
     size = len(left)
-    if size <= 8 * _ROW:
+    if size <= 8 * _ROW or size > _LONGEST_BLOCK:
         return left.dot(right)
     end = size - size % _ROW
     rows = total(np.vecdot(left[:end].reshape(-1, _ROW), right[:end].reshape(-1, _ROW)))
@@ -66,6 +77,10 @@ def dot(left: Values, right: Values) -> Values:
 
 
 def total(x: Values) -> Values:
-    """A dot product starts in half the time of a reduction."""
+    """In the cache, a dot product with ones is twice as quick as a reduction."""
     size = len(x)
-    return x.dot(_ONES[:size]) if size <= _ROW else np.add.reduce(x)
+    if size <= _ROW:
+        return x.dot(_ONES[:size])
+    if size % _ROW or not 8 * _ROW < size <= _LONGEST_BLOCK:
+        return np.add.reduce(x)
+    return total(np.vecdot(x.reshape(-1, _ROW), _ONES))

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from derivations.kernels.runtime.blockwise import Values
+from derivations.kernels.runtime.blockwise import MANY, Values
 
 _FEW_TERMS = 16
 
@@ -16,6 +16,18 @@ def finite(shift: Values) -> Values:
     if isinstance(shift, float):
         return shift if math.isfinite(shift) else np.float64(0)
     return np.where(np.isfinite(shift), shift, 0.0)
+
+
+def where(condition: Values, value: Values, otherwise: Values) -> Values:
+    """In bulk it is quicker to mask bits than to branch on each entry, as `np.where` does."""
+    if condition.size < MANY or condition.shape != np.broadcast(condition, value, otherwise).shape:
+        return np.where(condition, value, otherwise)
+    chosen, other = (np.asarray(side, float).view(np.int64) for side in (value, otherwise))
+    bits = condition.astype(np.int64)
+    np.negative(bits, out=bits)
+    bits &= chosen ^ other
+    bits ^= other
+    return bits.view(float)
 
 
 def unless_zero(weight: Values, value: Values) -> Values:

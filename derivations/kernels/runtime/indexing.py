@@ -9,7 +9,13 @@ import numpy as np
 from derivations.kernels.errors import ArgumentError
 from derivations.kernels.runtime.blockwise import Values
 
-_NEUTRAL: dict[np.ufunc, float] = {np.add: 0.0, np.multiply: 1.0, np.maximum: -np.inf, np.minimum: np.inf}
+_NEUTRAL: dict[np.ufunc, float] = {
+    np.add: 0.0,
+    np.logaddexp: -np.inf,
+    np.multiply: 1.0,
+    np.maximum: -np.inf,
+    np.minimum: np.inf,
+}
 
 
 def whole(value: Values, symbols: str) -> Values:

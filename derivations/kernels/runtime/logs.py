@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from derivations.kernels.runtime.blockwise import Values, dot, total
+from derivations.kernels.runtime.blockwise import MANY, SOME, Values, dot, total
 from derivations.kernels.runtime.special import scipy_special
 
-_SOME, _MANY = 400, 3_000  # from these sizes on, a few more calls, and then many more, pay for themselves
 _GROUP = 16
 _TAME = 2.0 ** (1000 // _GROUP)  # a group's product neither overflows nor underflows
 
 
 def _is_many(x: Values) -> bool:
-    return isinstance(x, np.ndarray) and x.size >= _MANY
+    return isinstance(x, np.ndarray) and x.size >= MANY
 
 
 def _lies_between(low: float, x: Values, high: float) -> bool:
@@ -57,7 +56,7 @@ def log_gamma(x: Values) -> Values:
 
 def sum_log(x: Values) -> Values:
     """One logarithm serves a group's product. The error is that of moving each x by half a rounding."""
-    if len(x) < _MANY or not _lies_between(1 / _TAME, x, _TAME):
+    if len(x) < MANY or not _lies_between(1 / _TAME, x, _TAME):
         return total(np.log(x))
     grouped = len(x) - len(x) % _GROUP
     logs = total(np.log(np.multiply.reduce(x[:grouped].reshape(_GROUP, -1))))
@@ -66,18 +65,18 @@ def sum_log(x: Values) -> Values:
 
 def sum_log1p(x: Values) -> Values:
     """Rounding 1 + x does no harm if the total is large beside those roundings."""
-    if len(x) >= _MANY and abs(logs := sum_log(x + 1)) * _GROUP > len(x):
+    if len(x) >= MANY and abs(logs := sum_log(x + 1)) * _GROUP > len(x):
         return logs
     return total(log1p(x))
 
 
 def _is_selection(weight: Values) -> bool:
     """Whether each weight is 0 or 1, as labels are."""
-    return len(weight) >= _MANY and weight[0] in (0, 1) and bool(((weight == 0) | (weight == 1)).all())
+    return len(weight) >= MANY and weight[0] in (0, 1) and bool(((weight == 0) | (weight == 1)).all())
 
 
 def sum_xlogy(weight: Values, x: Values) -> Values:
-    if len(x) < _SOME or not _lies_between(0, x, np.inf):
+    if len(x) < SOME or not _lies_between(0, x, np.inf):
         return total(scipy_special().xlogy(weight, x))
     if _is_selection(weight):
         chosen = weight * x
@@ -87,6 +86,6 @@ def sum_xlogy(weight: Values, x: Values) -> Values:
 
 
 def sum_xlog1py(weight: Values, x: Values) -> Values:
-    if len(x) < _SOME or not _lies_between(-1, x, np.inf):
+    if len(x) < SOME or not _lies_between(-1, x, np.inf):
         return total(scipy_special().xlog1py(weight, x))
     return sum_log1p(weight * x) if _is_selection(weight) else dot(weight, log1p(x))

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from textwrap import indent
 
-from derivations.kernels.graph import ArrayExpr, Axis, Code, Dot, Fold, Map, Packed, Take
+from derivations.kernels.graph import ArrayExpr, Axis, Code, Dot, Fold, Map, Packed, Range, Take
 from derivations.kernels.writing.arrays import Array
 from derivations.kernels.writing.listing import Listing
 from derivations.kernels.writing.writer import Writer, takes_buffer
@@ -20,20 +20,36 @@ class Plan:
 
     def __init__(self, result: Packed, size: Code) -> None:
         self.result, self.size = result, size
+        self._nodes = [node for node in dict.fromkeys(result.walk()) if isinstance(node, ArrayExpr)]
         self._depths: dict[ArrayExpr, int] = {}
         passes: dict[tuple[int, ArrayExpr], list[Folded]] = defaultdict(list)
-        for node in dict.fromkeys(result.walk()):
+        for node in self._nodes:
             if isinstance(node, Folded) and self._is_cut(node):
                 passes[self._depth(node), self.long_axis(node.over).length].append(node)
         self.passes = [passes[key] for key in sorted(passes, key=lambda key: key[0])]
         """The folds that share each loop. A loop needs only the totals of those before it."""
         self.fills = any(self._is_long(axis) for axis in result.core)
         """Whether it is the result that is long, and is filled block by block."""
-        if self.fills and (self.passes or not self._has_temporaries(result.body)):
-            self.passes, self.fills = [], False  # a second pass would repeat the work of the first
+        if self.fills and not self._is_worth_filling():
+            self.passes, self.fills = [], False
 
     def __bool__(self) -> bool:
         return self.fills or bool(self.passes)
+
+    @property
+    def only_converts(self) -> list[str]:
+        """The arguments, if the folds read nothing else: then blocks help only if they are not floats."""
+        operands = [operand for folds in self.passes for node in folds for operand in node.operands]
+        names = [o.source.text for o in operands if isinstance(o, Take) and isinstance(o.source, Code)]
+        is_plain = (
+            not self.fills and len(names) == len(operands) and not any(map(self._has_temporaries, operands))
+        )
+        return list(dict.fromkeys(names)) if is_plain else []
+
+    @property
+    def is_light(self) -> bool:
+        """Whether there are so few temporaries that, for a while, the cache holds them whole."""
+        return sum(self._has_temporaries(node) for node in self._nodes if not isinstance(node, Range)) <= 2
 
     def long_axis(self, axes: Collection[Axis | None]) -> Axis:
         return next(axis for axis in axes if axis and self._is_long(axis))
@@ -47,7 +63,14 @@ class Plan:
         return not node.axes or any(map(self._has_temporaries, node.operands))
 
     def _has_temporaries(self, node: ArrayExpr) -> bool:
-        return not isinstance(node, Take) and any(map(self._is_long, node.axes))
+        is_view = isinstance(node, Take) and all(isinstance(s, Range) or not s.axes for s in node.subscripts)
+        return not is_view and any(map(self._is_long, node.axes))
+
+    def _is_worth_filling(self) -> bool:
+        """Filling repeats the work of any folds, which pays only to avoid arrays larger than the result."""
+        if self.passes:
+            return any(len(axes) > len(self.result.core) for axes in self.shapes())
+        return self._has_temporaries(self.result.body)
 
     def _depth(self, node: ArrayExpr) -> int:
         if node not in self._depths:
@@ -57,8 +80,7 @@ class Plan:
 
     def shapes(self) -> list[tuple[Axis, ...]]:
         """The axes of each array that would be long."""
-        nodes = [node for node in self.result.walk() if isinstance(node, ArrayExpr)]
-        return [node.axes for node in nodes if any(map(self._is_long, node.axes))]
+        return [node.axes for node in self._nodes if any(map(self._is_long, node.axes))]
 
 
 class _BlockWriter(Writer):

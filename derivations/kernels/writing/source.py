@@ -10,7 +10,7 @@ from textwrap import indent
 
 from derivations.formula.tree import Sym
 from derivations.kernels.graph import Code, Map, Packed, Take
-from derivations.kernels.runtime import FEW
+from derivations.kernels.runtime import TOO_MANY
 from derivations.kernels.writing.listing import Listing, name_temporaries
 from derivations.kernels.writing.loops import Plan, write_in_blocks
 from derivations.kernels.writing.writer import Writer
@@ -39,7 +39,7 @@ def write_source(result: Packed, parameters: Sequence[str], sizes: Collection[st
     bodies = {"kernel": _direct(result, plans, arguments)}
     bodies |= {_function_name(plan): _in_blocks(plan) for plan in plans}
     # Both sides of a case are computed, and the side that is not chosen may be undefined.
-    discards = any(isinstance(node, Map) and node.function == "np.where" for node in result.walk())
+    discards = any(isinstance(node, Map) and node.function == "rt.where" for node in result.walk())
     functions = [_function(name, arguments, body) for name, body in bodies.items()]
     code = "@np.errstate(all='ignore')\n" * discards + "\n\n\n".join(functions)
     imports = [line for module, line in _IMPORTS.items() if re.search(rf"\b{module}\.", code)]
@@ -54,9 +54,11 @@ def _direct(result: Packed, plans: list[Plan], arguments: str) -> list[str]:
     writer = Writer(Listing(count()))
     for at, plan in enumerate(plans):
         sizes = {" * ".join(sorted(map(writer.length, axes))): None for axes in plan.shapes()}
-        large = " or ".join(f"{size} > {FEW}" for size in sizes if not _is_part(size, sizes))
+        limit = 4 * TOO_MANY if plan.is_light else TOO_MANY
+        large = " or ".join(f"{size} > {limit}" for size in sizes if not _is_part(size, sizes))
         largest = "".join(f" and {plan.size.text} >= {other.size.text}" for other in plans[at + 1 :])
-        writer.listing.write(f"if ({large}){largest}: return {_function_name(plan)}({arguments})")
+        needed = f" and rt.needs_converting({', '.join(plan.only_converts)})" if plan.only_converts else ""
+        writer.listing.write(f"if ({large}){largest}{needed}: return {_function_name(plan)}({arguments})")
     return _returning(writer.array(result).code, result, writer.listing)
 
 

@@ -25,7 +25,7 @@ from derivations.kernels.writing.listing import Listing
 _OPERATORS = {
     "np.add": "{} + {}", "np.subtract": "{} - {}", "np.multiply": "{} * {}", "np.divide": "{} / {}",
     "np.negative": "-{}", "np.power": "{} ** {}", "np.square": "{} ** 2", "np.abs": "abs({})",
-    "getitem": "{}[{}]",
+    "getitem": "{}[{}]", "indicator": "np.float64({})",
 }  # fmt: skip
 _SUMS = {
     "np.log": "rt.sum_log",
@@ -105,6 +105,8 @@ class Writer:
     def _common_axes(self, arrays: list[Array]) -> tuple[Axis, ...]:
         widest_first = sorted(arrays, key=lambda array: -len(array.axes))
         axes = tuple({axis: None for array in widest_first for axis in array.axes})
+        if len(axes) > len(widest_first[0].axes):  # the outermost sum is likely the longest, so it goes last
+            axes = tuple(sorted(axes, key=lambda axis: -axis.serial))
         last = self.last(axes)
         return tuple(sorted(axes, key=lambda axis: axis == last))
 
@@ -156,6 +158,10 @@ class Writer:
 
     def _fold(self, node: Fold) -> Array:
         match node:
+            case Fold("np.add", _, Map("indicator", (truth,))) if not node.axes:
+                return Array(
+                    self.listing.assign(f"np.float64(np.count_nonzero({self.array(truth).code}))"), ()
+                )
             case Fold("np.add", [axis], Map(function, args)) if function in _SUMS and not node.axes:
                 if all(arg.axes == (axis,) for arg in args):
                     operands = ", ".join(self.array(arg).code for arg in args)
