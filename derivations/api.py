@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from derivations.checking.guarding import unwatched
 from derivations.checking.running.escapes import swallowed_command
 from derivations.checking.running.records import RecordTask, is_claims_file, record_tasks
 from derivations.checking.running.results import Checked, Failure, Summary
-from derivations.checking.running.tasks import Claim, ClaimTask, PageTask, unwatched
+from derivations.checking.running.tasks import Claim, ClaimTask, PageTask
 from derivations.checking.step import Step, Verdict
 
 if TYPE_CHECKING:

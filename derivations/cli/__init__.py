@@ -24,7 +24,10 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions
 app.command(epilog=check.EXAMPLES, no_args_is_help=True)(check.check)
 app.command(epilog=worked.SHOW_EXAMPLES)(worked.show)
 app.command(epilog=worked.DERIVE_EXAMPLES, no_args_is_help=True)(worked.derive)
-app.command(epilog=code.EXAMPLES, no_args_is_help=True)(code.test)
+# A formula may begin with a minus, and is no option for that.
+app.command(epilog=code.EXAMPLES, no_args_is_help=True, context_settings={"ignore_unknown_options": True})(
+    code.test
+)
 
 
 def _print_version(asked: bool) -> None:
@@ -35,7 +38,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@app.callback(epilog=EXAMPLES)
 def derivations(
     version: Annotated[
         bool,

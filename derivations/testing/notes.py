@@ -9,10 +9,10 @@ from typing import Any
 
 import pytest
 
+from derivations.checking.guarding import unwatched
 from derivations.checking.running.inputs import expand, tasks_for
 from derivations.checking.running.records import is_claims_file
 from derivations.checking.running.results import Failure, Summary
-from derivations.checking.running.tasks import unwatched
 from derivations.reading.files import SUFFIXES
 from derivations.reading.settings import Settings, SettingsError, find_settings
 from derivations.reporting.printable import printable

@@ -13,6 +13,21 @@ def test_mathematics_is_typeset():
 
 
 @pytest.mark.parametrize(
+    ("latex", "markup"),
+    [
+        (r"\boldsymbol{\Phi}", "𝚽"),
+        (r"\boldsymbol\phi", "𝝓"),
+        (r"x \sim y", "<mo>∼</mo>"),
+        (r"\ln p", 'rspace="0.17em">ln'),
+        (r"\ln(p)", 'rspace="0">ln'),
+        (r"\left( \sum_{n=1}^N x \right)", "<munderover>"),
+    ],
+)
+def test_nothing_is_left_that_browsers_ignore(latex, markup):
+    assert markup in typeset(latex, display=True)
+
+
+@pytest.mark.parametrize(
     "latex",
     [
         r"\text{<script>alert(1)</script>}",

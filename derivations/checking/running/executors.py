@@ -13,10 +13,11 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from derivations.checking.guarding import Watch
 from derivations.checking.running.processes import Fork, can_fork
 from derivations.checking.running.results import Result
 from derivations.checking.running.supervisor import Supervisor
-from derivations.checking.running.tasks import PageTask, Task, Watch
+from derivations.checking.running.tasks import PageTask, Task
 
 Perform = Callable[[Sequence[Task], float], list[Result]]
 

@@ -6,9 +6,13 @@ import os
 from collections.abc import Iterable, Iterator
 
 from derivations.checking.running.records import RecordTask, is_claims_file, record_tasks
-from derivations.checking.running.tasks import Claim, ClaimTask, PageTask, Task
+from derivations.checking.running.tasks import Claim, ClaimTask, PageTask, Task, bad_given
+from derivations.context.errors import MeaningError
+from derivations.context.standalone import checked_givens
 from derivations.reading.files import find_files
-from derivations.reading.settings import Settings
+from derivations.reading.formulas import read_formulas
+from derivations.reading.page import ReadError
+from derivations.reading.settings import Settings, SettingsError
 
 
 def expand(paths: Iterable[str], settings: Settings, *, force_exclude: bool = False) -> list[str]:
@@ -32,6 +36,7 @@ def tasks_for(
 ) -> Iterator[Task]:
     """The project's givens describe its pages. A claim has only its own, and those in `given`."""
     macros = settings.read_macros()
+    _vet((*settings.given, *given), macros)
     for claim in claims:
         yield ClaimTask(Claim(claim), given, macros, keep_statements=keep_statements)
     template = RecordTask(Claim(""), given, macros, keep_statements=keep_statements)
@@ -40,3 +45,11 @@ def tasks_for(
             yield from record_tasks(file, template, settings.encoding)
         else:
             yield PageTask(file, (*settings.given, *given), macros, settings.encoding, keep_statements)
+
+
+def _vet(given: tuple[str, ...], macros: str) -> None:
+    """A given that is shared by every task would spoil them all, so it stops the run before it begins."""
+    try:
+        checked_givens(given, read_formulas(given, macros))
+    except (ReadError, MeaningError) as error:
+        raise SettingsError(bad_given(error)) from None

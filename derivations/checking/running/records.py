@@ -11,9 +11,10 @@ from functools import partial
 from itertools import islice
 from typing import Any, TextIO
 
+from derivations.checking.guarding import Watch
 from derivations.checking.running.escapes import swallowed_command
 from derivations.checking.running.results import Failure, Result
-from derivations.checking.running.tasks import Claim, ClaimTask, Task, Watch
+from derivations.checking.running.tasks import Claim, ClaimTask, Task
 from derivations.checking.step import Verdict
 from derivations.reading.document import Place
 

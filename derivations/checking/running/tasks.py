@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from derivations.checking.guarding import Watch, unwatched
 from derivations.checking.running.results import Checked, Failure, Result
 from derivations.checking.step import Step, Verdict
+from derivations.context.errors import MeaningError
 from derivations.reading.document import Place
 from derivations.reading.page import ReadError, Side, Statement
-
-Watch = Callable[[int], AbstractContextManager[object]]
-"""Entered around the work on the sign at an offset."""
-
-
-def unwatched(offset: int) -> AbstractContextManager[object]:
-    return nullcontext()
 
 
 class Task(Protocol):
@@ -43,7 +36,7 @@ class PageTask:
         from derivations.reading.files import read_file
 
         document = read_file(self.path, encoding=self.encoding, macros=self.macros)
-        steps = check_page(document.statements, self.given, watch=watch)
+        steps = check_page(document.statements, self.given, macros=self.macros, watch=watch)
         return Checked(
             self.path,
             replace(document, statements=()),
@@ -53,7 +46,6 @@ class PageTask:
         )
 
     def run(self, watch: Watch) -> Result:
-        from derivations.context.errors import MeaningError
         from derivations.reading.files import FileError
 
         try:
@@ -61,7 +53,7 @@ class PageTask:
         except FileError as error:
             return Failure(str(error))
         except (ReadError, MeaningError) as error:
-            return Failure(_bad_given(error))
+            return Failure(bad_given(error))
 
     def lost(self, cause: str) -> Result:
         return Failure(f"{self.path}: {cause}")
@@ -93,17 +85,13 @@ class ClaimTask:
         from derivations.checking.claims import check_claim
 
         steps = check_claim(self.claim.text, self.given, macros=self.macros, watch=watch)
-        if not steps:
-            return self.verdict(Verdict.UNREAD, "a claim needs a relation, such as = or <")
         return Checked(self.claim.path, self.claim, tuple(steps), id=self.id, statements=self._statements())
 
     def run(self, watch: Watch) -> Result:
-        from derivations.context.errors import MeaningError
-
         try:
             return self.check(watch)
         except (ReadError, MeaningError) as error:
-            return self.refused(_bad_given(error))
+            return self.refused(bad_given(error))
 
     def refused(self, cause: str) -> Result:
         return Failure(cause)
@@ -123,7 +111,7 @@ class ClaimTask:
         return tuple(map(_portable, read_formulas([*self.given, self.claim.text], self.macros)[-1]))
 
 
-def _bad_given(error: Exception) -> str:
+def bad_given(error: Exception) -> str:
     return f"a given was not understood: {error}"
 
 
