@@ -1,0 +1,1 @@
+"""The atoms that bind a variable: sums, integrals, limits, matrices and means."""

@@ -1,0 +1,124 @@
+"""Integrals. Each term is moved to a standard range and looked up, or else becomes an atom."""
+
+from __future__ import annotations
+
+from derivations.symbolic.algebra.polynomial import ONE, ZERO, Bound, Change, Monomial, Poly, term, total
+from derivations.symbolic.algebra.quotients import divide
+from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero
+from derivations.symbolic.algebra.steps import Step
+from derivations.symbolic.algebra.substitution import substitute
+from derivations.symbolic.algebra.symbols import Range, Symbol, infinity
+from derivations.symbolic.algebra.workspace import OutOfScopeError
+from derivations.symbolic.operators.binding import Binder
+from derivations.symbolic.operators.primitives import from_table
+from derivations.symbolic.operators.sums import summation, unfolded
+
+_HALF_LINE = Range(Bound(ZERO, True))
+_UNIT_INTERVAL = Range(Bound(ZERO, True), Bound(ONE, True))
+
+
+class Integral(Binder):
+    """Its arguments are the integrand and the two ends."""
+
+    def closed(self, symbols: list[Symbol], body: Poly, *others: Poly) -> Poly:
+        return integral(symbols[0], body, *others)
+
+    def derivative(self, change: Change) -> Poly:
+        """Leibniz's rule, where it needs no more than smoothness."""
+        [point], body = self.opened()
+        _, low, high = self.args
+        inside = change(body)
+        if _steps(point, body) or (inside and (is_infinite(low) or is_infinite(high))):
+            raise OutOfScopeError
+        upper, lower = (
+            (speed := change(end)) and speed * substitute(body, point, end) for end in (high, low)
+        )
+        return integral(point, inside, low, high) + upper - lower
+
+
+def is_infinite(end: Poly) -> bool:
+    return end in (infinity(), -infinity())
+
+
+def _is_ordered(low: Poly, high: Poly) -> bool:
+    return low == -infinity() or high == infinity() or (
+        not is_infinite(low) and not is_infinite(high) and is_nonnegative(high - low)
+    )  # fmt: skip
+
+
+def between(low: Poly, high: Poly) -> Symbol:
+    """A fresh variable of integration."""
+    if not _is_ordered(low, high):
+        return between(high, low) if _is_ordered(high, low) else Symbol.fresh()
+    return Symbol.fresh(Range(*(None if is_infinite(end) else Bound(end, True) for end in (low, high))))
+
+
+def integral(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly:
+    if low == high:
+        return ZERO
+    if not _is_ordered(low, high) and _is_ordered(high, low):
+        return -integral(point, body, high, low)
+    groups = body.collect(lambda atom: point in atom.free)
+    return total(weight * _of_monomial(point, factors, low, high) for factors, weight in groups.items())
+
+
+def _of_monomial(point: Symbol, factors: Monomial, low: Poly, high: Poly) -> Poly:
+    indices, body = unfolded(factors, lambda _: True)
+    if indices:
+        return summation(indices, integral(point, body, low, high))
+    for step in _steps(point, body):
+        line = step.args[0].coefficients(point)
+        if line is not None and len(line) == 2 and is_nonzero(line[1]):
+            pivot = -divide(*line)
+            if _is_ordered(low, pivot) and _is_ordered(pivot, high) and pivot not in (low, high):
+                return _moved(point, body, low, pivot) + _moved(point, body, pivot, high)
+    found = _on_standard_range(point, body, low, high)
+    if found is not None:
+        return found
+    plain = Symbol.fresh()
+    named = substitute(body, point, plain.to()).terms.items()
+    return total(Integral.closing([plain], term(inner), low, high).to() * weight for inner, weight in named)
+
+
+def _steps(point: Symbol, body: Poly) -> list[Step]:
+    return [a for a in body.walk() if isinstance(a, Step) and point in a.free and a.free <= body.free]
+
+
+def _moved(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly:
+    inside = between(low, high)
+    return integral(inside, substitute(body, point, inside.to()), low, high)
+
+
+def _on_standard_range(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly | None:
+    if not is_infinite(low) and not is_infinite(high):
+        found = _looked_up(point, body, _UNIT_INTERVAL, low, high - low)
+        return found and found * (high - low)
+    if not is_infinite(low) or not is_infinite(high):
+        return _looked_up(point, body, _HALF_LINE, *((high, -ONE) if is_infinite(low) else (low, ONE)))
+    found = _looked_up(point, body, Range(), ZERO, ONE)
+    if found is not None:
+        return found
+    centre = _centre(point, body)
+    left, right = (_looked_up(point, body, _HALF_LINE, centre, way) for way in (-ONE, ONE))
+    return None if left is None or right is None else left + right
+
+
+def _centre(point: Symbol, body: Poly) -> Poly:
+    """The axis of a parabola in the integrand, if there is one."""
+    for atom in body.walk():
+        curve = atom.args[0].coefficients(point) if atom.args and atom.free <= body.free else None
+        if curve is not None and len(curve) == 3 and is_nonzero(curve[2]):
+            return -divide(curve[1], curve[2] * 2)
+    return ZERO
+
+
+def _looked_up(point: Symbol, body: Poly, values: Range, start: Poly, scale: Poly) -> Poly | None:
+    if (start, scale, values) != (ZERO, ONE, point.range):
+        old, point = point, Symbol.fresh(values)
+        body = substitute(body, old, start + scale * point.to())
+    pieces = []
+    for factors, weight in body.collect(lambda atom: point in atom.free).items():
+        if (found := from_table(point, factors)) is None:
+            return None
+        pieces.append(weight * found)
+    return total(pieces)

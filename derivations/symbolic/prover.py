@@ -1,0 +1,83 @@
+"""Whether a claim holds for every size and value.
+
+Both sides go to a normal form, and a few tactics work on their difference. As in the rest of the
+product, a claim is only made where it is defined, so what its logarithms, roots and quotients need
+may be assumed. Inner steps may divide by a quantity that varies continuously: an identity between
+continuous functions that holds around a point holds at it too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from derivations.context.problem import Problem
+from derivations.formula import tree as t
+from derivations.formula.budget import Budget, OutOfBudgetError
+from derivations.symbolic.algebra.polynomial import NULL, Poly, product
+from derivations.symbolic.algebra.quotients import cleared, divide
+from derivations.symbolic.algebra.substitution import Substitution, refreshed
+from derivations.symbolic.algebra.symbols import Symbol
+from derivations.symbolic.algebra.workspace import OutOfScopeError, supposing, working
+from derivations.symbolic.operators.arrays import as_array, entrywise
+from derivations.symbolic.tactics.search import shown
+from derivations.symbolic.translation import Scope
+from derivations.symbolic.translation.conditions import Comparison, Compound, Statement, assume, statement
+
+
+def prove(problem: Problem, budget: Budget) -> bool:
+    """False means only that no proof was found within the budget."""
+    with working(budget), suppress(OutOfScopeError, OutOfBudgetError, RecursionError):
+        scope = Scope(problem.setting)
+        equations = _constraints(scope)
+        claim = problem.claim
+        return _follows(
+            _up_to(claim, scope) if isinstance(claim, t.UpTo) else statement(claim, scope), equations
+        )
+    return False
+
+
+def _constraints(scope: Scope) -> list[Comparison]:
+    equations = []
+    for constraint in scope.setting.constraints:
+        with suppress(OutOfScopeError):
+            equations += assume(statement(constraint, scope))
+    return equations
+
+
+def _up_to(claim: t.UpTo, scope: Scope) -> Statement:
+    """The ratio, or the difference, is the same at a second copy of the variables."""
+    names = [scope.name(variable) for variable in claim.variables]
+    elsewhere = Substitution({name: Symbol.fresh(name.range).to() for name in names})
+    if claim.freedom == "constant":
+        gaps = as_array(entrywise(Poly.__sub__, scope.value(claim.left), scope.value(claim.right)))
+        return Compound("and", tuple(_unchanged(gap, elsewhere) for _, gap in gaps.entries()))
+    left, right = scope.scalar(claim.left), scope.scalar(claim.right)
+    if not cleared(left)[0]:
+        raise OutOfScopeError
+    return _unchanged(divide(left, right), elsewhere)
+
+
+def _unchanged(poly: Poly, change: Substitution) -> Comparison:
+    poly = refreshed(poly) if not change.touched.isdisjoint(poly.free) else poly
+    return Comparison(poly - change(poly))
+
+
+def _follows(claim: Statement, equations: Sequence[Comparison]) -> bool:
+    match claim:
+        case Comparison(poly):
+            if claim.signs == NULL and not cleared(poly)[0]:
+                return True
+            # The second side may have taught us a sign that the first one needed.
+            return shown(claim._replace(poly=refreshed(poly)), equations)
+        case Compound("and", parts):
+            return all(_follows(part, equations) for part in parts)
+        case Compound("implies", (Compound("or", cases), conclusion)):
+            return all(_follows(Compound("implies", (case, conclusion)), equations) for case in cases)
+        case Compound("implies", (premise, conclusion)):
+            with supposing():
+                return _follows(conclusion, [*assume(premise), *equations])
+    zeros = [p.poly for p in claim.parts if isinstance(p, Comparison) and p.signs == NULL and not p.indices]
+    if len(zeros) > 1 and _follows(Comparison(product(zeros)), equations):
+        return True
+    return any(_follows(part, equations) for part in claim.parts)

@@ -1,0 +1,133 @@
+"""Derivatives, integrals and limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from derivations.context.problem import SCALAR, Shape
+from derivations.formula import tree as t
+from derivations.formula.symbols import free_symbols, stem
+from derivations.symbolic.algebra.derivatives import derivative
+from derivations.symbolic.algebra.polynomial import ONE, ZERO, Bound, Poly
+from derivations.symbolic.algebra.quotients import cleared
+from derivations.symbolic.algebra.signs import is_positive
+from derivations.symbolic.algebra.substitution import Substitution
+from derivations.symbolic.algebra.symbols import REALS, Range, Symbol, entry, infinity
+from derivations.symbolic.algebra.workspace import OutOfScopeError
+from derivations.symbolic.operators.arrays import SINGLE, Array, Value, as_array, entrywise
+from derivations.symbolic.operators.gaussian import integral_over_space
+from derivations.symbolic.operators.integrals import between, integral, is_infinite
+from derivations.symbolic.operators.limits import approaching, limit
+from derivations.symbolic.operators.probability import Mean
+from derivations.symbolic.translation.scope import Scope, meaning
+
+
+@meaning(t.Derivative)
+def _derivative(tree: t.Derivative, scope: Scope) -> Value:
+    variable = scope.variable(stem(tree.variable))
+    symbol, name = variable.symbol, scope.name(variable.symbol)
+    if name.range.structure == "diagonal":
+        raise OutOfScopeError
+    if name.range.structure or name.range.integer or name.range.values:
+        # Each entry has to move freely, so the structure only comes back afterwards.
+        loose = Symbol.fresh(name.range._replace(structure="", integer=False, values=()))
+        return _evaluated(tree, symbol, loose, lambda *at: entry(name, *at), scope)
+    body = scope.value(tree.body)
+    given = (
+        [scope.scalar(index) for index in tree.variable.indices] if isinstance(tree.variable, t.Index) else []
+    )
+    slopes = _slopes(scope, symbol, name, given)
+    if isinstance(body, Poly):
+        return slopes(body)
+    shape = scope.value(tree.variable or symbol)
+    if isinstance(shape, Poly):
+        return entrywise(lambda part: as_array(slopes(part)).at(ONE, ONE), body)
+    if body.columns != SINGLE or shape.columns != SINGLE:
+        raise OutOfScopeError
+    return Array(body.rows, shape.rows, lambda i, j: as_array(slopes(body.at(i, ONE))).at(j, ONE))
+
+
+def _slopes(scope: Scope, symbol: t.Sym, name: Symbol, given: list[Poly]) -> Callable[[Poly], Value]:
+    """From a scalar to its derivatives by all the entries whose indices begin with `given`."""
+    variable = scope.variable(symbol)
+    sizes = [size for size in variable.shape if size != t.ONE]
+    if (used := len(given) - len(variable.axes)) > 0:
+        variable = replace(variable, shape=Shape(sizes[1], t.ONE) if used < len(sizes) else SCALAR)
+
+    def slopes(poly: Poly) -> Value:
+        if _shapes_a_law(symbol, scope) and any(isinstance(atom, Mean) for atom in poly.walk()):
+            raise OutOfScopeError
+        return scope.member(variable, lambda *places: derivative(poly, name, *given, *places))
+
+    return slopes
+
+
+def _shapes_a_law(symbol: t.Sym, scope: Scope) -> bool:
+    """If a variable's mean depends on `symbol`, so may any of its unknown moments."""
+    known = (
+        m for r in scope.setting.random.values() for m in (r.mean, r.variance, r.cross and r.cross[2]) if m
+    )
+    return any(symbol in free_symbols(moment) for moment in known)
+
+
+def _evaluated(
+    body: t.Expr, symbol: t.Sym, stand_in: Symbol, element: Callable[..., Poly], scope: Scope
+) -> Value:
+    """`body` in terms of a stand-in for `symbol`, which then takes the value with these elements."""
+    variable = scope.variable(symbol)
+    plain = variable.shape == SCALAR and not variable.axes
+    change = Substitution({stand_in: element()}) if plain else Substitution({}, {stand_in: element})
+    return entrywise(change, scope.binding(symbol, stand_in.to()).value(body))
+
+
+@meaning(t.At)
+def _at(tree: t.At, scope: Scope) -> Value:
+    variable = scope.variable(tree.variable)
+    if variable.axes:
+        return _evaluated(tree.body, variable.symbol, Symbol.fresh(), _members(tree.value, scope), scope)
+    value = scope.value(tree.value)
+    if isinstance(value, Poly) and not any(isinstance(node, t.Derivative) for node in tree.body.walk()):
+        return scope.binding(variable.symbol, value).value(tree.body)
+    whole = as_array(value)
+
+    def element(*indices: Poly) -> Poly:
+        places = (index - variable.first + 1 for index in indices)
+        return whole.at(*(ONE if size == t.ONE else next(places) for size in variable.shape))
+
+    values = Range(Bound(ZERO, True)) if isinstance(value, Poly) and is_positive(value) else REALS
+    return _evaluated(tree.body, variable.symbol, Symbol.fresh(values), element, scope)
+
+
+def _members(family: t.Expr, scope: Scope) -> Callable[..., Poly]:
+    name = scope.name(scope.variable(family).symbol)
+    return lambda *indices: entry(name, *indices)
+
+
+@meaning(t.Integral)
+def _integral(tree: t.Integral, scope: Scope) -> Value:
+    low, high = scope.end(tree.low), scope.end(tree.high)
+    variable, point = scope.variable(tree.variable), between(low, high)
+    with scope.binding(tree.variable, point.to()).conditional() as inside:
+        body = inside.value(tree.body)
+    if variable.shape == SCALAR and not variable.axes:
+        return entrywise(lambda part: integral(point, part, low, high), body)
+    is_column = variable.shape.columns == t.ONE and variable.first == 1 and not variable.axes
+    if not is_column or (low, high) != (-infinity(), infinity()):
+        raise OutOfScopeError
+    return entrywise(lambda part: integral_over_space(point, scope.axis(variable.shape.rows), part), body)
+
+
+@meaning(t.Limit)
+def _limit(tree: t.Limit, scope: Scope) -> Value:
+    target = scope.end(tree.target)
+    if any(isinstance(node, t.Derivative) for node in tree.body.walk()):
+        raise OutOfScopeError
+    found = []
+    for side in (tree.side,) if tree.side or is_infinite(target) else (1, -1):
+        gap, point = approaching(target, side)
+        with scope.binding(tree.variable, point).conditional() as inside:
+            found.append(limit(gap, inside.scalar(tree.body)))
+    if cleared(found[0] - found[-1])[0]:
+        raise OutOfScopeError
+    return found[0]

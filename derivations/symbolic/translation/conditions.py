@@ -1,0 +1,133 @@
+"""Relations, as statements about signs and as indicators."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from derivations.formula import tree as t
+from derivations.symbolic.algebra.polynomial import (
+    ANY_SIGN,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    NULL,
+    ONE,
+    POSITIVE,
+    Poly,
+    product,
+)  # fmt: skip
+from derivations.symbolic.algebra.signs import learn
+from derivations.symbolic.algebra.steps import indicator
+from derivations.symbolic.algebra.symbols import Symbol, counting
+from derivations.symbolic.algebra.workspace import OutOfScopeError
+from derivations.symbolic.operators.arrays import Array, Value, as_array, entrywise, identity, multiplied
+from derivations.symbolic.translation.scope import Scope, meaning
+
+_SIGNS = {"=": NULL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
+
+
+class Comparison(NamedTuple):
+    """For every value of `indices`, `poly` has one of these signs."""
+
+    poly: Poly
+    signs: int = NULL
+    indices: tuple[Symbol, ...] = ()
+
+
+class Compound(NamedTuple):
+    connective: Literal["and", "or", "implies"]
+    parts: tuple[Statement, ...]
+
+
+Statement: TypeAlias = Comparison | Compound
+
+
+def statement(tree: t.Expr, scope: Scope, indices: tuple[Symbol, ...] = ()) -> Statement:
+    match tree:
+        case t.Relation("<" | "<=" as comparison, t.Apply("abs", (inner,)), end):
+            sides = (t.Relation(comparison, side, end) for side in (inner, t.Neg(inner)))
+            return statement(t.Logic("and", tuple(sides)), scope, indices)
+        case t.Relation(comparison, left, right) if comparison in _SIGNS:
+            return _compared(scope.value(left), scope.value(right), _SIGNS[comparison], indices)
+        case t.Reduction("all", variable, body, low, high, None, None):
+            index = Symbol.fresh(counting(scope.scalar(low), scope.scalar(high)))
+            with scope.binding(variable, index.to(), index).conditional(generalising=True) as inside:
+                return statement(body, inside, (*indices, index))
+        case t.Logic("and", operands):
+            return Compound("and", tuple(statement(operand, scope, indices) for operand in operands))
+        case t.Logic("not", (operand,)) if not indices:
+            return _negated(statement(operand, scope))
+        case t.Logic("or" | "implies" as connective, operands) if not indices:
+            return Compound(connective, tuple(statement(operand, scope) for operand in operands))
+        case t.Logic("iff", operands) if not indices:
+            parts = tuple(statement(operand, scope) for operand in operands)
+            return Compound("and", (Compound("implies", parts), Compound("implies", parts[::-1])))
+    raise OutOfScopeError
+
+
+def _compared(left: Value, right: Value, signs: int, indices: tuple[Symbol, ...]) -> Statement:
+    if isinstance(left, Poly) and isinstance(right, Poly):
+        return Comparison(left - right, signs, indices)
+    if signs == NONZERO:
+        raise OutOfScopeError
+    for one, other in ((left, right), (right, left)):
+        blocked = isinstance(one, Array) and len(one.rows.blocks) > 1 and one.inverts
+        if blocked and signs == NULL and isinstance(other, Array):
+            return _compared(multiplied([blocked, other]), identity(blocked.rows), signs, indices)
+    entries = as_array(entrywise(Poly.__sub__, left, right)).entries()
+    return Compound("and", tuple(Comparison(gap, signs, (*indices, *own)) for own, gap in entries))
+
+
+def _negated(claim: Statement) -> Statement:
+    if isinstance(claim, Comparison) and not claim.indices:
+        return Comparison(claim.poly, ANY_SIGN & ~claim.signs)
+    if isinstance(claim, Comparison) or claim.connective == "implies":
+        raise OutOfScopeError
+    return Compound("or" if claim.connective == "and" else "and", tuple(map(_negated, claim.parts)))
+
+
+def assume(claim: Statement) -> list[Comparison]:
+    """Learn its inequalities, and return its equations."""
+    if isinstance(claim, Compound):
+        return [found for part in claim.parts for found in assume(part)] if claim.connective == "and" else []
+    if claim.signs == NULL:
+        return [claim]
+    learn(claim.poly, claim.signs, claim.indices)
+    return []
+
+
+def truth(tree: t.Expr, scope: Scope) -> Poly:
+    return _truth(statement(tree, scope))
+
+
+def _truth(claim: Statement) -> Poly:
+    if isinstance(claim, Comparison):
+        if claim.indices:
+            raise OutOfScopeError
+        return indicator(claim.poly, claim.signs)
+    parts = [_truth(part) for part in claim.parts]
+    if claim.connective == "implies":
+        return ONE - parts[0] * (ONE - parts[1])
+    return product(parts) if claim.connective == "and" else ONE - product(ONE - part for part in parts)
+
+
+def value_where(tree: t.Expr, condition: t.Expr, scope: Scope) -> Value:
+    """A form of `tree` that is only right where `condition` holds."""
+    with scope.conditional() as inside:
+        assume(statement(condition, inside))
+        return inside.value(tree)
+
+
+@meaning(t.Cases)
+def _cases(tree: t.Cases, scope: Scope) -> Value:
+    """With no `otherwise`, the last case may as well reach to where the whole is undefined."""
+    (value, *values), (condition, *conditions) = tree.values, tree.conditions
+    others = t.Cases(tuple(values), tuple(conditions), tree.otherwise) if values else tree.otherwise
+    if others is None:
+        return value_where(value, condition, scope)
+    holds = truth(condition, scope)
+    if holds.number is not None:
+        return scope.value(value if holds else others)
+    branches = value_where(value, condition, scope), value_where(others, t.Logic("not", (condition,)), scope)
+    return entrywise(lambda chosen, other: holds * (chosen - other) + other, *branches)

@@ -1,0 +1,63 @@
+"""Means under a named law."""
+
+from __future__ import annotations
+
+from derivations.context.problem import SCALAR, Law, Variable
+from derivations.formula import tree as t
+from derivations.symbolic.algebra.polynomial import Atom, Monomial, Poly, constant, term, total
+from derivations.symbolic.algebra.steps import delta
+from derivations.symbolic.algebra.substitution import Substitution, substitute
+from derivations.symbolic.algebra.symbols import Symbol, counting, infinity
+from derivations.symbolic.algebra.workspace import OutOfScopeError
+from derivations.symbolic.operators.arrays import as_array
+from derivations.symbolic.operators.gaussian import leaves, normal_mean, wick
+from derivations.symbolic.operators.integrals import between, integral
+from derivations.symbolic.operators.sums import sum_over, summation, unfolded
+from derivations.symbolic.translation.scope import Scope
+
+
+def mean_under(law: Law, variable: Variable, point: Symbol, body: Poly, scope: Scope) -> Poly:
+    """`point` stands for one draw of the variable, and everything else in `body` is held still."""
+    if variable.shape != SCALAR and (variable.shape.columns != t.ONE or variable.first != 1):
+        raise OutOfScopeError
+    if variable.shape != SCALAR and law.name == "normal":
+        mean, covariance = (scope.value(parameter) for parameter in law.parameters)
+        if isinstance(covariance, Poly):
+            raise OutOfScopeError
+        return normal_mean(point, body, as_array(mean), covariance)
+    of_monomial = _of_scalar if variable.shape == SCALAR else _of_vector
+    groups = body.collect(lambda atom: point in atom.free)
+    return total(weight * of_monomial(law, point, m, scope) if m else weight for m, weight in groups.items())
+
+
+def _of_scalar(law: Law, point: Symbol, factors: Monomial, scope: Scope) -> Poly:
+    if (copies := leaves(factors)) is not None and law.moment is not None:
+        if law.name == "normal":
+            mean, variance = map(scope.scalar, law.parameters)
+            return wick(copies, lambda _: mean, lambda *_: variance)
+        return scope.binding(law.order, constant(len(copies))).scalar(law.moment)
+    low, high = scope.end(law.low), scope.end(law.high)
+    value = (
+        Symbol.fresh(counting(low, None if high == infinity() else high))
+        if law.discrete
+        else between(low, high)
+    )
+    with scope.binding(law.point, value.to()).conditional() as inside:
+        weighted = inside.scalar(law.density) * substitute(term(factors), point, value.to())
+    return sum_over(value, weighted) if law.discrete else integral(value, weighted, low, high)
+
+
+def _of_vector(law: Law, point: Symbol, factors: Monomial, scope: Scope) -> Poly:
+    indices, opened = unfolded(factors, lambda _: True)
+    pieces = []
+    for inner, weight in opened.collect(lambda atom: point in atom.free).items():
+        if (entries := leaves(inner)) is None or law.moment is None:
+            raise OutOfScopeError
+        pieces.append(weight * _mixed_moment(law.moment, law.order, entries, scope))
+    return summation(indices, total(pieces))
+
+
+def _mixed_moment(moment: t.Expr, order: t.Sym, entries: list[Atom], scope: Scope) -> Poly:
+    orders = Symbol.fresh(counting(constant(0), None))
+    general = scope.binding(order, orders.to()).scalar(moment)
+    return Substitution({}, {orders: lambda j: total(delta(j - entry.args[0]) for entry in entries)})(general)

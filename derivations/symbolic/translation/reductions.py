@@ -1,0 +1,91 @@
+"""Sums, products, stacks and extrema."""
+
+from __future__ import annotations
+
+from contextlib import nullcontext
+
+from derivations.formula import tree as t
+from derivations.symbolic.algebra.polynomial import ONE, ZERO, Poly, product, total
+from derivations.symbolic.algebra.signs import is_nonnegative
+from derivations.symbolic.algebra.substitution import substitute
+from derivations.symbolic.algebra.symbols import Range, Symbol, counting, infinity
+from derivations.symbolic.algebra.workspace import OutOfScopeError
+from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array, as_array, entrywise, transposed
+from derivations.symbolic.operators.sums import LONGEST_WRITTEN_OUT, product_over, sum_over
+from derivations.symbolic.translation.chance import label
+from derivations.symbolic.translation.conditions import truth, value_where
+from derivations.symbolic.translation.extrema import extremum
+from derivations.symbolic.translation.scope import Scope, meaning
+
+
+@meaning(t.Reduction)
+def _reduction(tree: t.Reduction, scope: Scope) -> Value:
+    if tree.fold in ("sum", "product"):
+        return _folded(tree, scope)
+    if tree.fold in ("row", "stack") and tree.where is None:
+        return _stacked(tree, scope)
+    if tree.fold == "all" or tree.low or tree.region or tree.where:
+        raise OutOfScopeError
+    return extremum(tree, scope)
+
+
+def _folded(tree: t.Reduction, scope: Scope) -> Value:
+    values = _range(tree, scope)
+    if isinstance(values, list):
+        terms = [_term(tree, scope.binding(tree.variable, value)) for value in values]
+        if tree.fold == "sum":
+            return entrywise(lambda *parts: total(parts), *(entrywise(Poly.__mul__, *term) for term in terms))
+        return product(kept * (_scalar(body) - 1) + 1 for body, kept in terms)
+    index = Symbol.fresh(values)
+    inside = scope.binding(tree.variable, index.to(), index)
+    filled = not values.low or not values.high or is_nonnegative(values.high.value - values.low.value)
+    with nullcontext(inside) if filled else inside.conditional(generalising=True) as inside:
+        body, kept = _term(tree, inside)
+    if tree.fold == "sum":
+        return entrywise(lambda entry: sum_over(index, entry * kept), body)
+    return product_over(index, _scalar(body), kept)
+
+
+def _scalar(value: Value) -> Poly:
+    if not isinstance(value, Poly):
+        raise OutOfScopeError
+    return value
+
+
+def _term(tree: t.Reduction, scope: Scope) -> tuple[Value, Poly]:
+    """The body, and the indicator that it counts."""
+    if tree.where is None:
+        return scope.value(tree.body), ONE
+    kept = truth(tree.where, scope)
+    return (value_where(tree.body, tree.where, scope) if kept else ZERO), kept
+
+
+def _range(tree: t.Reduction, scope: Scope) -> Range | list[Poly]:
+    match tree.region:
+        case t.Support(variable, indices):
+            return Range(support=(label(variable), *map(scope.scalar, indices)))
+        case t.SetOf(members):
+            listed = [scope.scalar(member) for member in members]
+            if any(member.number is None for member in listed):
+                raise OutOfScopeError
+            return list(dict.fromkeys(listed))
+    low, high = scope.scalar(tree.low), scope.end(tree.high)
+    if not low.is_integer() or not (high == infinity() or high.is_integer()):
+        raise OutOfScopeError
+    count = (high - low + 1).integer
+    if count is not None and count <= LONGEST_WRITTEN_OUT:
+        return [low + step for step in range(count)]
+    return counting(low, None if high == infinity() else high)
+
+
+def _stacked(tree: t.Reduction, scope: Scope) -> Value:
+    low, high = scope.scalar(tree.low), scope.scalar(tree.high)
+    index = Symbol.fresh(counting(low, high))
+    body = scope.binding(tree.variable, index.to(), index).value(tree.body)
+    row = as_array(body if tree.fold == "stack" else transposed(body))
+    if row.rows != SINGLE:
+        raise OutOfScopeError
+    stack = array(
+        Axis.of(high - low + 1), row.columns, lambda i, j: substitute(row.at(ONE, j), index, low + i - 1)
+    )
+    return stack if tree.fold == "stack" else transposed(stack)
