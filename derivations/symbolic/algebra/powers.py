@@ -35,7 +35,7 @@ from derivations.symbolic.algebra.polynomial import (
 )  # fmt: skip
 from derivations.symbolic.algebra.quotients import cancelled, divide, factorised, raised
 from derivations.symbolic.algebra.signs import is_nonnegative, is_positive, signs
-from derivations.symbolic.algebra.steps import Sign, absolute, delta, odd_factors, sign
+from derivations.symbolic.algebra.steps import Sign, Step, delta, odd_factors
 from derivations.symbolic.algebra.substitution import Substitution
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 
@@ -61,7 +61,9 @@ class Exp(Atom):
             return Bound(constant(fmpq(271, 100))), Bound(constant(fmpq(272, 100)))
         mask = signs(self.args[0])
         one = Bound(ONE, not mask & NULL)
-        return Bound(ZERO) if mask & NEGATIVE else one, None if mask & POSITIVE else one
+        return Bound(self.args[0] + 1) if mask & NEGATIVE or self.args[
+            0
+        ].free else one, None if mask & POSITIVE else one
 
 
 class Log(Atom):
@@ -78,6 +80,10 @@ class Log(Atom):
         mask = signs(base)
         return ANY_SIGN if mask & NONZERO == NONZERO else signs((base if mask & POSITIVE else -base) - 1)
 
+    def bounds(self) -> tuple[Bound | None, Bound | None]:
+        [base] = self.args
+        return (Bound(ONE - raised(base, -1)), Bound(base - 1)) if is_positive(base) else (None, None)
+
 
 class Root(Atom):
     """The modulus of what a `Log` may take. Its exponent is between 0 and 1."""
@@ -92,8 +98,8 @@ class Root(Atom):
         if not whole:
             return None
         [base] = self.args
-        turn = cancelled(divide(absolute(base), base)) if whole % 2 else ONE
-        return raised(base, whole) * turn * self.to(exponent - whole)
+        way = turn(_negativity(base)) if whole % 2 else ONE
+        return raised(base, whole) * way * self.to(exponent - whole)
 
     def substituted(self, change: Substitution, exponent: Exponent) -> Poly:
         return modulus_to(change(self.args[0]), exponent)
@@ -105,17 +111,17 @@ class Root(Atom):
         return NONNEGATIVE if signs(self.args[0]) & NULL else POSITIVE
 
 
-class Negativity(Atom):
-    """1 where its argument is negative, and 0 elsewhere. It only stands under a `Turn`."""
+class Negativity(Step):
+    """1 where its argument is negative, and 0 where it is positive. At 0, a vanishing modulus multiplies it."""
 
     def rebuilt(self, *args: Poly) -> Poly:
         return _negativity(*args)
 
+    def reduced(self, exponent: Exponent) -> Poly | None:
+        return None if exponent == 1 else self.to()
+
     def slope(self) -> Poly:
         return ZERO
-
-    def is_integer(self) -> bool:
-        return True
 
 
 class Turn(Atom):
@@ -129,11 +135,7 @@ class Turn(Atom):
     def reduced(self, exponent: Exponent) -> Poly | None:
         if not 0 < exponent < 2:
             return self.to(exponent % 2)
-        if exponent == 1 and self.args[0] == ONE:
-            return -ONE
-        if exponent == 1 and isinstance(inner := self.args[0].atom, Negativity):
-            return sign(*inner.args) + delta(*inner.args)
-        return None
+        return -ONE if exponent == 1 and self.args[0] == ONE else None
 
     def substituted(self, change: Substitution, exponent: Exponent) -> Poly:
         return turn(change(self.args[0]) * rational(exponent))
@@ -232,7 +234,7 @@ def half_turns(poly: Poly) -> Poly:
 def _negativity(poly: Poly) -> Poly:
     if is_nonnegative(poly):
         return ZERO
-    if is_positive(-poly):
+    if is_nonnegative(-poly):
         return ONE
     deciding = product(odd_factors(poly))
     return Negativity.of(deciding if factorised(poly).weight > 0 else -deciding).to()

@@ -130,7 +130,7 @@ def _specialise(poly: Poly) -> None:
             knowledge.deduced[_specialise, symbol] = True
             for index, fact, mask in knowledge.general:
                 if isinstance(index, Symbol) and index.range == symbol.range and index != symbol:
-                    _record(substitute(fact, index, symbol.to()), mask)
+                    record(substitute(fact, index, symbol.to()), mask)
 
 
 def _argued_signs(poly: Poly, mask: int) -> int:
@@ -213,7 +213,7 @@ def learn(poly: Poly, mask: int, indices: tuple[Atom, ...] = ()) -> None:
         return
     knowledge = workspace().knowledge
     for base, own in _consequences(poly, mask):
-        if _record(base, own):
+        if record(base, own):
             knowledge.general += [(index, base, own) for index in indices if index in base.free]
             knowledge.deduced.clear()
 
@@ -240,8 +240,8 @@ def _consequences(poly: Poly, mask: int) -> Iterator[tuple[Poly, int]]:
         yield poly - (1 if mask == POSITIVE else -1), mask | NULL
 
 
-def _record(poly: Poly, mask: int) -> bool:
-    """Whether this was news."""
+def record(poly: Poly, mask: int) -> bool:
+    """Like `learn`, but it draws no consequences. Returns whether this was news."""
     if poly.number is not None:
         return False
     known = workspace().knowledge.signs

@@ -19,7 +19,7 @@ from derivations.symbolic.algebra.polynomial import (
     product,
     total,
 )  # fmt: skip
-from derivations.symbolic.algebra.quotients import cancelled, factorised, primitive
+from derivations.symbolic.algebra.quotients import factorised, primitive
 from derivations.symbolic.algebra.signs import evident_signs, is_nonnegative, signs
 from derivations.symbolic.algebra.symbols import Range, Symbol
 from derivations.symbolic.algebra.workspace import OutOfScopeError
@@ -93,7 +93,7 @@ def _sign_of_factor(base: Poly, exponent: Exponent) -> Poly:
         return ONE if exponent < 0 else ONE - delta(base)
     if not mask & POSITIVE:
         return delta(base) - 1
-    if isinstance(base.atom, Sign):
+    if isinstance(base.atom, Sign) or (base.atom and base * base == ONE):
         return base
     shift = base.offset
     if 0 < abs(shift) <= _LARGEST_SHIFT and base.is_integer():
@@ -169,15 +169,6 @@ def odd_factors(poly: Poly) -> list[Poly]:
     if any(exponent.denominator != 1 for _, exponent in found):
         raise OutOfScopeError
     return [base for base, _ in found]
-
-
-def without_null_terms(poly: Poly) -> Poly:
-    """Drop each multiple of u δ(u)."""
-    for atom in poly.atoms():
-        if isinstance(atom, Delta) and (part := poly.powers_of(atom).get(1)):
-            if cancelled(part) and dict(factorised(part).bases()).get(atom.args[0], 0) > 0:
-                poly -= part * atom.to()
-    return poly
 
 
 def _turn(base: Poly) -> Poly:

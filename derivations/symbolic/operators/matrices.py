@@ -142,9 +142,14 @@ def _complexity(atom: Atom) -> int:
     return 1 + _complexity(atom.table) if isinstance(atom, Inverse) else int(not isinstance(atom, Delta))
 
 
+def is_outer_product(row: Symbol, column: Symbol, factors: Monomial) -> bool:
+    return not any(row in atom.free and column in atom.free for atom, _ in factors)
+
+
 def _leading(row: Symbol, column: Symbol, terms: dict[Monomial, Poly]) -> Monomial:
-    highest = max(map(complexity, terms))
-    tied = [factors for factors in terms if complexity(factors) == highest]
+    """An outer product falls apart inside a sum, where no contraction would find it."""
+    ranks = {factors: (not is_outer_product(row, column, factors), complexity(factors)) for factors in terms}
+    tied = [factors for factors, rank in ranks.items() if rank == max(ranks.values())]
     return tied[0] if len(tied) == 1 else min(tied, key=lambda m: Table.closing((row, column), term(m)))
 
 
@@ -177,13 +182,16 @@ def standard(table: Table) -> Standard:
 @remembered
 def _cancellations(table: Table, symmetric: bool) -> tuple[Rule, ...]:
     """M M^-1 = I and M^-1 M = I, each solved for the product with the leading term of M."""
-    return tuple(_cancellation(table, symmetric, way) for way in ((1,) if symmetric else (1, -1)))
+    ways = (1,) if symmetric else (1, -1)
+    return tuple(rule for way in ways if (rule := _cancellation(table, symmetric, way)))
 
 
-def _cancellation(table: Table, symmetric: bool, way: int) -> Rule:
+def _cancellation(table: Table, symmetric: bool, way: int) -> Rule | None:
     (row, column), body = table.opened()
     terms = terms_of(row, column, body)
     lead = _leading(row, column, terms)
+    if not complexity(lead):
+        return None
     rest = body - term(lead) * terms[lead]
     near, middle = (row, column)[::way]
     far = Symbol.fresh(near.range)

@@ -11,7 +11,6 @@ from derivations.symbolic.algebra.powers import Exp, Log, Turn, exp, log, power,
 from derivations.symbolic.algebra.quotients import cancelled, divide, inverse
 from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from derivations.symbolic.algebra.special import Factorial, factorial, gamma, polygamma
-from derivations.symbolic.algebra.steps import without_null_terms
 from derivations.symbolic.algebra.substitution import substitute
 from derivations.symbolic.algebra.symbols import Symbol, counting
 from derivations.symbolic.algebra.workspace import spend
@@ -46,7 +45,7 @@ def _geometric_part(index: Symbol, factors: Monomial) -> tuple[Poly, Poly, Poly]
             growing.append((atom, exponent))
         else:
             others.append((atom, exponent))
-    return cancelled(without_null_terms(product(ratios))), term(tuple(growing)), term(tuple(others))
+    return cancelled(product(ratios)), term(tuple(growing)), term(tuple(others))
 
 
 def _converges(ratio: Poly) -> bool:

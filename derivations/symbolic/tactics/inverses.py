@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from derivations.symbolic.algebra.polynomial import ONE, Atom, Monomial, Poly, term
 from derivations.symbolic.algebra.powers import power
@@ -20,6 +21,7 @@ from derivations.symbolic.operators.matrices import (
     determinant,
     inverted,
     is_definite,
+    is_outer_product,
     size_of,
     terms_of,
 )  # fmt: skip
@@ -49,20 +51,63 @@ def _times(goal: Comparison, table: Table, index: Symbol, side: int) -> Iterator
         yield goal._replace(poly=summation([k], factor * substitute(goal.poly, index, k.to())))
 
 
-def with_least_determinants(poly: Poly) -> Poly:
-    """det(B + U V) = det B det(I + V B^-1 U), for each B that is known to have an inverse."""
-    tables = [atom for atom in poly.walk() if isinstance(atom, OfMatrix) and atom.free <= poly.free]
-    invertible = [atom.table for atom in tables if isinstance(atom, Inverse) or is_definite(atom.table)]
-    return Rewriting(Determinant, lambda atom: _factored(atom, list(dict.fromkeys(invertible))))(poly)
+def with_updates_undone(poly: Poly) -> Poly:
+    """The determinant lemma and the Sherman-Morrison formula, for each B that is known to have an inverse."""
+    atoms = [atom for atom in poly.walk() if isinstance(atom, OfMatrix) and atom.table.free <= poly.free]
+    invertible = list(dict.fromkeys(a.table for a in atoms if isinstance(a, Inverse) or is_definite(a.table)))
+
+    def undone(atom: Atom) -> Poly:
+        update = _as_update(atom.table, invertible) if isinstance(atom, OfMatrix) else None
+        if update is None:
+            return atom.to()
+        if isinstance(atom, Determinant):
+            return update.determinant()
+        return update.inverse_at(*atom.args[1:]) if update.has_rank_one else atom.to()
+
+    return Rewriting(OfMatrix, undone)(poly)
 
 
-def _factored(atom: Atom, invertible: list[Table]) -> Poly:
-    assert isinstance(atom, Determinant)
-    (row, column), body = atom.table.opened()
+class _Update(NamedTuple):
+    """The matrix scale × base × (I + relative), in which `relative` is at `row` and `column`."""
+
+    scale: Poly
+    base: Array
+    row: Symbol
+    column: Symbol
+    relative: Poly
+
+    @property
+    def terms(self) -> dict[Monomial, Poly]:
+        return terms_of(self.row, self.column, self.relative)
+
+    @property
+    def has_rank_one(self) -> bool:
+        return len(self.terms) == 1 and is_outer_product(self.row, self.column, *self.terms)
+
+    def trace(self) -> Poly:
+        return summation([self.row], substitute(self.relative, self.column, self.row.to()))
+
+    def inverse_at(self, row: Poly, column: Poly) -> Poly:
+        plain, relative = inverted(self.base), substitute(self.relative, self.row, row)
+        correction = summation([self.column], relative * plain.at(self.column.to(), column))
+        return divide(plain.at(row, column) - divide(correction, self.trace() + 1), self.scale)
+
+    def determinant(self) -> Poly:
+        """det(I + U V) = det(I + V U), so the least of the rotations stands for them all."""
+        whole = power(self.scale, size_of(self.row)) * determinant(self.base)
+        if self.has_rank_one:
+            return whole * (self.trace() + 1)
+        forms = [(self.row, self.column, self.relative)]
+        for factors, weight in self.terms.items() if len(self.terms) == 1 else ():
+            forms += [(i, j, body * weight) for i, j, body in _rotations(self.row, self.column, factors)]
+        found = [determinant(_plus_identity(*form)) for form in forms]
+        return whole * min(found, key=lambda value: [a for a in value.atoms() if isinstance(a, Determinant)])
+
+
+def _as_update(table: Table, invertible: list[Table]) -> _Update | None:
+    (row, column), body = table.opened()
     terms, size = terms_of(row, column, body), size_of(row)
-    others = (
-        table.unpacked() for table in invertible if table != atom.table and size_of(table.head[0]) == size
-    )
+    others = (other.unpacked() for other in invertible if other != table and size_of(other.head[0]) == size)
     for base in (as_array(identity(Axis.of(size))), *others):
         own = terms_of(row, column, base.at(row.to(), column.to()))
         lead = next(iter(own))
@@ -73,22 +118,8 @@ def _factored(atom: Atom, invertible: list[Table]) -> Poly:
         if len(terms_of(row, column, update)) == 1 and (is_nonzero(scale) or not scale.is_integer()):
             k = Symbol.fresh(row.range)
             relative = summation([k], inverted(base).at(row.to(), k.to()) * substitute(update, row, k.to()))
-            return power(scale, size) * determinant(base) * _beside_identity(row, column, relative)
-    return atom.to()
-
-
-def _beside_identity(row: Symbol, column: Symbol, update: Poly) -> Poly:
-    """det(I + update), by way of the least of the update's rotations."""
-    terms = terms_of(row, column, update)
-    if not any(row in atom.free and column in atom.free for factors in terms for atom, _ in factors):
-        if len(terms) == 1:
-            return summation([row], substitute(update, column, row.to())) + 1
-    forms = [(row, column, update)]
-    if len(terms) == 1:
-        [(factors, weight)] = terms.items()
-        forms += [(i, j, body * weight) for i, j, body in _rotations(row, column, factors)]
-    found = [determinant(_plus_identity(*form)) for form in forms]
-    return min(found, key=lambda value: [atom for atom in value.atoms() if isinstance(atom, Determinant)])
+            return _Update(scale, base, row, column, relative)
+    return None
 
 
 def _plus_identity(row: Symbol, column: Symbol, update: Poly) -> Array:

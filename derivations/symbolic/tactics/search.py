@@ -25,12 +25,12 @@ from derivations.symbolic.algebra.substitution import Substitution, refreshed, s
 from derivations.symbolic.algebra.symbols import Leaf
 from derivations.symbolic.algebra.trigonometry import Wave, expanded_waves
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend, supposing
-from derivations.symbolic.operators.matrices import Determinant
+from derivations.symbolic.operators.matrices import OfMatrix
 from derivations.symbolic.tactics.equations import essential, is_multiple, remainders, rewritten, solutions
 from derivations.symbolic.tactics.exponentials import is_fractional, merged_exponentials
 from derivations.symbolic.tactics.gathering import summand
 from derivations.symbolic.tactics.induction import by_induction
-from derivations.symbolic.tactics.inverses import multiplied_through, with_least_determinants
+from derivations.symbolic.tactics.inverses import multiplied_through, with_updates_undone
 from derivations.symbolic.translation.conditions import Comparison
 
 Equations = Sequence[Comparison]
@@ -65,10 +65,9 @@ def _by_identities(goal: Comparison, equations: Equations, depth: int) -> bool:
     poly = cleared(goal.poly)[0]
     if any(map(is_fractional, poly.atoms())):
         poly = merged_exponentials(poly)
-    kinds = {type(atom) for atom in poly.walk()}
-    if Determinant in kinds:
-        poly = with_least_determinants(poly)
-    if Wave in kinds:
+    if any(isinstance(atom, OfMatrix) for atom in poly.walk()):
+        poly = with_updates_undone(poly)
+    if any(isinstance(atom, Wave) for atom in poly.walk()):
         poly = expanded_waves(poly)
     return not cleared(poly)[0]
 
@@ -115,8 +114,17 @@ def _by_cases(goal: Comparison, equations: Equations, depth: int) -> bool:
         if isinstance(atom, Sign | Delta | Negativity):
             cases = (NONZERO, NULL) if isinstance(atom, Delta) else (POSITIVE, NEGATIVE, NULL)
             possible = signs(atom.args[0])
+            if isinstance(atom, Negativity) and _is_continuous(atom.args[0], goal, equations):
+                possible &= NONZERO
             return all(_in_case(goal, equations, depth, atom, case) for case in cases if case & possible)
     return False
+
+
+def _is_continuous(base: Poly, goal: Comparison, equations: Equations) -> bool:
+    """Whether an identity of powers holds where `base` is 0, if it does on both sides of that."""
+    jumps = any(isinstance(atom, Sign | Delta) for atom in goal.poly.walk())
+    plain = isinstance(base.atom, Leaf) and not base.is_integer()
+    return plain and not jumps and not equations and goal.signs == NULL
 
 
 def _at_value(goal: Comparison, equations: Equations, depth: int, atom: Atom, value: Poly) -> bool:

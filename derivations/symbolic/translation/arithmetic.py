@@ -7,7 +7,7 @@ from derivations.formula import tree as t
 from derivations.symbolic.algebra.polynomial import NONNEGATIVE, NONZERO, ONE, Poly, constant, rational, total
 from derivations.symbolic.algebra.powers import exp, positive_power, power
 from derivations.symbolic.algebra.quotients import inverse
-from derivations.symbolic.algebra.signs import is_nonnegative, is_positive
+from derivations.symbolic.algebra.signs import is_nonnegative, is_positive, record
 from derivations.symbolic.algebra.steps import sign
 from derivations.symbolic.algebra.symbols import pi
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend
@@ -21,6 +21,7 @@ from derivations.symbolic.operators.arrays import (
     from_blocks,
     identity,
     multiplied,
+    sum_of_entries,
 )  # fmt: skip
 from derivations.symbolic.operators.matrices import inverted
 from derivations.symbolic.operators.unknown import as_arguments, called
@@ -106,8 +107,17 @@ def _reciprocal(tree: t.Expr, scope: Scope) -> Poly:
 
 @meaning(t.Pow)
 def _power(tree: t.Pow, scope: Scope) -> Value:
+    match tree:
+        case t.Pow(t.Apply("norm", (vector,) | (vector, t.TWO)), t.TWO):
+            return squared_norm(scope.value(vector))
     base, exponent = scope.value(tree.base), scope.scalar(tree.exponent)
     return _matrix_power(base, exponent) if isinstance(base, Array) else real_power(base, exponent, scope)
+
+
+def squared_norm(value: Value) -> Poly:
+    squares = sum_of_entries(entrywise(lambda entry: entry * entry, value))
+    record(squares, NONNEGATIVE)
+    return squares
 
 
 def real_power(base: Poly, exponent: Poly, scope: Scope) -> Poly:

@@ -20,6 +20,7 @@ from derivations.symbolic.operators import arrays
 from derivations.symbolic.operators.arrays import SINGLE, Value, as_array, entrywise, sum_of_entries
 from derivations.symbolic.operators.matrices import determinant
 from derivations.symbolic.operators.unknown import as_arguments
+from derivations.symbolic.translation.arithmetic import squared_norm
 from derivations.symbolic.translation.conditions import truth
 from derivations.symbolic.translation.scope import Scope, meaning
 
@@ -96,7 +97,7 @@ def _norm(value: Value, order: Value = constant(2)) -> Poly:
     if not isinstance(order, Poly) or not (is_vector or order == constant(2)):
         raise OutOfScopeError
     if order == constant(2):
-        return sqrt(sum_of_entries(entrywise(lambda x: x * x, value)))
+        return sqrt(squared_norm(value))
     powers = entrywise(absolute if order == ONE else lambda x: positive_power(x, order), value)
     return sum_of_entries(powers) if order == ONE else positive_power(sum_of_entries(powers), inverse(order))
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import nullcontext
 
 from derivations.formula import tree as t
-from derivations.symbolic.algebra.polynomial import ONE, ZERO, Poly, product, total
-from derivations.symbolic.algebra.signs import is_nonnegative
+from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, ZERO, Poly, product, total
+from derivations.symbolic.algebra.signs import is_nonnegative, record
 from derivations.symbolic.algebra.substitution import substitute
 from derivations.symbolic.algebra.symbols import Range, Symbol, counting, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
@@ -41,9 +41,12 @@ def _folded(tree: t.Reduction, scope: Scope) -> Value:
     filled = not values.low or not values.high or is_nonnegative(values.high.value - values.low.value)
     with nullcontext(inside) if filled else inside.conditional(generalising=True) as inside:
         body, kept = _term(tree, inside)
-    if tree.fold == "sum":
-        return entrywise(lambda entry: sum_over(index, entry * kept), body)
-    return product_over(index, _scalar(body), kept)
+    if tree.fold == "product":
+        return product_over(index, _scalar(body), kept)
+    whole = entrywise(lambda entry: sum_over(index, entry * kept), body)
+    if isinstance(whole, Poly) and isinstance(tree.body, t.Pow) and tree.body.exponent == t.TWO:
+        record(whole, NONNEGATIVE)  # Once the squares are expanded, this is hard to see.
+    return whole
 
 
 def _scalar(value: Value) -> Poly:
