@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
-from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Items, has, plain
+from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Items, Kind, has, plain
 from derivations.reading.latex.vocabulary import joint_of
 from derivations.reading.page import Joint
 
-_SEPARATORS = LAYOUT | {"comma", "semicolon", "colon", "stop", "arrow", "quantifier", "logic", "prose"}
-_INFIXES = ("relation", "plus", "times")
-_PUNCTUATION = ("comma", "semicolon", "stop", "colon")
+_INFIXES: tuple[Kind, ...] = ("relation", "plus", "times")
+_PUNCTUATION: tuple[Kind, ...] = ("comma", "semicolon", "stop", "colon")
+_CONNECTIVES: tuple[Kind, ...] = ("arrow", "quantifier", "logic")
+_SEPARATORS: frozenset[Kind] = frozenset({*LAYOUT, *_PUNCTUATION, *_CONNECTIVES, "prose"})
 
 
 @dataclass(slots=True)
@@ -129,7 +130,7 @@ def _continues(clause: Clause, piece: Clause) -> bool:
     """Whether a piece goes on with the expression or chain before it."""
     separators = piece.separators
     last, first = clause.items[-1], piece.items[0]
-    if has(separators, "arrow", "quantifier", "logic"):
+    if has(separators, *_CONNECTIVES):
         return False
     if first.kind == "relation":
         return True
@@ -148,7 +149,7 @@ def _continues(clause: Clause, piece: Clause) -> bool:
 
 def _resumes(piece: Clause) -> bool:
     """Whether it is a row that starts with a sign."""
-    is_joined = has(piece.separators, "arrow", "quantifier", "logic")
+    is_joined = has(piece.separators, *_CONNECTIVES)
     return piece.items[0].kind == "relation" and has(piece.separators, "row") and not is_joined
 
 

@@ -76,7 +76,7 @@ def _applied(parser: Parser, item: Item, args: tuple[Expr, ...], span: Span) -> 
 def loose_argument(parser: Parser, item: Item) -> Expr:
     r"""The argument of `\ln 2\pi`: the factors up to a function, a bracket, a dot or a typeset space."""
     items, first = parser.items, parser.position
-    if has(items[first : first + 1], *PREFIXES - {"function"}):
+    if has(items[first : first + 1], "operator", "integral", "partial", "nabla"):
         return parser.factor()
     end = parser.term_end()
     usual = next((n for n in range(first + 1, end) if _ends_argument(items, n, item)), end)

@@ -117,7 +117,7 @@ def _likelier(
     if factor:
         return False, "slight" if group.space == TIGHT and not is_sum else "none"
     if (item.text in _USUAL_FUNCTIONS or item.font in ("cal", "bb")) and not _is_complement(content):
-        return True, "slight"
+        return (True, "slight") if not is_sum else (group.space == TIGHT or item.text.islower(), "real")
     return False, "real" if group.space == TIGHT and not has_power else "none"
 
 

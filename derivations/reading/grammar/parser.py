@@ -32,7 +32,18 @@ from derivations.reading.grammar.dots import fold_dots, is_dots
 from derivations.reading.grammar.forks import Forks
 from derivations.reading.grammar.usage import Usage
 from derivations.reading.latex.builder import TOO_DEEP
-from derivations.reading.latex.items import ENDINGS, PREFIXES, TIGHT, VALUES, Item, Items, has, span_of, split
+from derivations.reading.latex.items import (
+    ENDINGS,
+    PREFIXES,
+    TIGHT,
+    VALUES,
+    Item,
+    Items,
+    Kind,
+    has,
+    span_of,
+    split,
+)
 from derivations.reading.latex.vocabulary import joint_of
 from derivations.reading.page import ReadError
 
@@ -41,7 +52,7 @@ Rule: TypeAlias = Callable[["Parser", Item], Expr]
 
 _Result = TypeVar("_Result")
 
-FACTORS = VALUES | PREFIXES | {"dots", "text", "not"}
+FACTORS: frozenset[Kind] = frozenset({*VALUES, *PREFIXES, "dots", "text", "not"})
 SET_OPERATIONS = ("union", "intersection", "difference")
 _PAIRINGS = ("kron", "hadamard", "compose", "mod")
 _SHOWN = {"dot": r"\cdot", "cross": r"\times", "star": "*"}

@@ -45,7 +45,7 @@ def label_of(script: Items) -> str:
         if item.is_group("()", ""):
             return label_of(item.parts[0]) if item.parts[0] and not item.parts[0][0].parts else ""
         is_word = item.kind in _WORDS or (item.kind == "name" and item.upright)
-        return plain(script) if is_word and item.text != "infinity" else ""
+        return plain(script).strip("()") if is_word and item.text != "infinity" else ""
     if all(item.kind == "name" and item.bare and len(item.text) == 1 for item in script):
         letters = plain(script)
         return letters if _LABEL.fullmatch(letters) else ""

@@ -10,13 +10,13 @@ from derivations.formula.tree import Font
 from derivations.reading.latex import vocabulary
 from derivations.reading.latex.brackets import INVISIBLE, nest
 from derivations.reading.latex.builder import Builder, Command
-from derivations.reading.latex.items import LAYOUT, SPACED, VALUES, Item, Kind, has, plain, split
+from derivations.reading.latex.items import SPACED, Item, Kind, has, plain, split
 from derivations.reading.latex.tokens import Token, spell
 from derivations.reading.latex.vocabulary import commands
 from derivations.reading.page import Sign
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:-[A-Za-z0-9]+)*")
-_PHRASE = re.compile(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])++[A-Za-z]*+)++|(?:[a-z]\.){2,}")
+_PHRASE = re.compile(r"[A-Za-z]{2,}(?:(?:[ .~-]|\\[,;: ])++[A-Za-z]*+)++|(?:[a-z]\.){2,}|[A-Za-z]+\d+")
 _CITATION = re.compile(r"\\(?:eq|c|auto)?ref\s*\{([^}]*)\}|\((\d[\w.]*)\)")
 _MARKUP = re.compile(r"\\(?:text|math)[a-z]*|\\(?:rm|tiny|small|scriptsize|mbox)\b|\\[,;:! ]|[{}\\$]")
 _LENGTH = re.compile(r"[\s\[]*-?[\d.]+ ?(?:pt|em|ex|mm|cm|mu|in)")
@@ -221,12 +221,13 @@ def _close_cases(builder: Builder) -> None:
 
 
 def _cases(builder: Builder, content: list[Item], token: Token) -> None:
-    """With nothing to be the value of, a brace only gathers equations."""
-    before = [item for item in builder.items[-3:] if item.kind not in LAYOUT or item.kind == "row"]
-    if has(before[-1:], *VALUES, "close", "relation", "plus", "times", "open"):
-        builder.add("cases", "", token).parts = (content,)
-    else:
+    """A brace whose first row begins with an equation, and not with a value, only gathers equations."""
+    cells = split(split(content, ("row",))[0], ("cell", "comma", "gap", "text"))
+    first, second, *_ = [*filter(None, cells), [], []]
+    if has(first, "relation") or has(second[:1], "relation"):
         builder.items += content
+    else:
+        builder.add("cases", "", token).parts = (content,)
 
 
 def _environment(builder: Builder, token: Token) -> None:

@@ -21,14 +21,14 @@ Kind: TypeAlias = Literal[
 TIGHT, BLANK, SPACED = 0, 1, 2
 """What comes before an item: nothing, a blank in the source, or a typeset space."""
 
-VALUES = frozenset({
+VALUES: frozenset[Kind] = frozenset({
     "name", "number", "constant", "group", "fraction", "binomial", "root", "table", "cases", "prescript",
 })  # fmt: skip
-PREFIXES = frozenset({"function", "operator", "integral", "partial", "nabla"})
+PREFIXES: frozenset[Kind] = frozenset({"function", "operator", "integral", "partial", "nabla"})
 """The kinds that act on what follows them."""
-ENDINGS = VALUES | {"factorial", "percent", "dots", "text"}
+ENDINGS: frozenset[Kind] = frozenset({*VALUES, "factorial", "percent", "dots", "text"})
 """The kinds with which an operand can end."""
-LAYOUT = frozenset({"row", "cell", "gap", "label"})
+LAYOUT: frozenset[Kind] = frozenset({"row", "cell", "gap", "label"})
 
 
 @dataclass(slots=True, eq=False)

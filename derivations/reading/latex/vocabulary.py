@@ -50,7 +50,7 @@ _COMPARISONS: dict[Comparison, str] = {
     "succ": "succ", "succeq": "succeq succcurlyeq", "subset": "subset subseteq subsetneq",
     "perp": "perp Perp bot indep", "to": "to rightarrow longrightarrow",
     "other": "ll gg prec preceq supset supseteq ni gets leftarrow longleftarrow mapsto longmapsto asymp"
-    " lesssim gtrsim nsim nleq ngeq nless ngtr uparrow downarrow nearrow searrow rightsquigarrow",
+    " lesssim gtrsim nsim nleq ngeq nless ngtr uparrow downarrow nearrow searrow bowtie",
 }  # fmt: skip
 COMPARISONS |= {name: meaning for meaning, names in _COMPARISONS.items() for name in commands(names)}
 DEFINING = frozenset(commands("equiv triangleq coloneqq coloneq eqqcolon doteq defeq eqdef"))

@@ -29,25 +29,12 @@ _OPTIONS = re.compile(r"(?:\n[ \t]*:\w+:[^\n]*|\n---\n(?:\w+:[^\n]*\n)*---)*")
 
 
 def _fence(scanner: Scanner, opener: re.Match[str]) -> int:
-    """A fenced block is code, unless it is named as mathematics or as one of MyST's boxes of prose."""
+    """A fenced block is code, unless it is named as mathematics or as a box of prose."""
     fence, info = opener["fence"], opener["info"].strip()
-    kind = (
-        "proof"
-        if "proof" in info
-        else "theorem"
-        if re.search(rf"(?i){_THEOREM}|#(thm|lem|prp|cor)-", info)
-        else None
-    )
     is_math = _MATH_DIRECTIVE.match(info)
-    if not is_math and (
-        fence[0] == ":" or _PROSE_DIRECTIVE.match(info) or (not info and fence in scanner.boxes[-1:])
-    ):
-        if info:
-            scanner.boxes.append(fence)
-        if kind or not info:
-            scanner.mark(kind or "end", opener.start(), opener.start())
-        del scanner.boxes[len(scanner.boxes) - (not info) :]
-        return scanner.mark("hidden", *opener.span())
+    closes_box = not info and scanner.boxes[-1:] == [fence]
+    if closes_box or _PROSE_DIRECTIVE.match(info) or (fence[0] == ":" and not is_math):
+        return _box(scanner, opener)
     closer = scanner.find(rf"^[ \t>]*{fence}+[ \t]*$", opener.end())
     if closer is None:
         scanner.unclosed(opener)
@@ -57,6 +44,21 @@ def _fence(scanner: Scanner, opener: re.Match[str]) -> int:
     options = _OPTIONS.match(scanner.text, opener.end(), closer.start())
     content = options.end() if options else opener.end(), closer.start()
     return scanner.formula("display", opener.start(), closer.end(), content)
+
+
+def _box(scanner: Scanner, fence: re.Match[str]) -> int:
+    """One of MyST's directives or Quarto's divisions opens or closes. It may be a theorem or a proof."""
+    info, start = fence["info"].strip(), fence.start()
+    if not info:
+        del scanner.boxes[-1:]
+        scanner.mark("end", start, start)
+    else:
+        scanner.boxes.append(fence["fence"])
+    if "proof" in info:
+        scanner.mark("proof", start, start)
+    elif re.search(rf"(?i){_THEOREM}|#(thm|lem|prp|cor)-", info):
+        scanner.mark("theorem", start, start)
+    return scanner.mark("hidden", *fence.span())
 
 
 def _code_span(scanner: Scanner, opener: re.Match[str]) -> int:

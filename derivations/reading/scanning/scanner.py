@@ -36,6 +36,7 @@ _PARAGRAPH_END = r"\n[ \t>]*\n"
 _INLINE_END = re.compile(
     rf"\\(?:text[a-z]*|mbox)\s*\{{[^{{}}\n]*\}}|\\.|(?P<closer>\$)|(?P<stop>{_PARAGRAPH_END})"
 )
+_NAME = re.compile(r"[A-Za-z]{3}|.*\s[a-z]{3}")
 _MATHEMATICAL = re.compile(r"\\[a-zA-Z]|[=^_<>]")
 _WORDS = re.compile(r"(?<![\\\w{])[A-Za-z]{2,}[ ,]+[a-z]{2,} [a-z]{2,}|[\u3040-\u9fff]{4}")
 _TEXT_OR_COMMENT = re.compile(r"\\(?:[a-z]*text[a-z]*|mbox|mathrm|label|tag)\s*\{[^{}]*\}|%[^\n]*")
@@ -168,8 +169,10 @@ def _dollar(scanner: Scanner, opener: re.Match[str]) -> int:
     """An inline formula, unless the dollar is a price or part of some code."""
     text, start = scanner.text, opener.end()
     end = _closing_dollar(scanner, start)
-    if end is not None and _is_formula(
-        text[max(start - 2, 0) : start - 1], text[start:end], text[end + 1 : end + 2]
+    if (
+        end
+        and end > start
+        and _is_formula(text[max(start - 2, 0) : start - 1], text[start:end], text[end + 1 : end + 2])
     ):
         return scanner.formula("inline", opener.start(), end + 1, (start, end))
     ahead = text[start : min(start + 40, scanner.end if end is None else end)]
@@ -185,23 +188,23 @@ def _closing_dollar(scanner: Scanner, start: int) -> int | None:
 
 
 def _is_formula(before: str, content: str, after: str) -> bool:
-    is_snug = content == content.strip()
-    if content[:1].isdigit() and after.isdigit():
+    """Judge what stands between two dollars by itself, and by the characters just outside them."""
+    starts_word = after.isascii() and after.isalnum()
+    is_mathematical = _MATHEMATICAL.search(content) is not None
+    is_price = content[0].isdigit() and after.isdigit()
+    is_variable = (
+        starts_word
+        and not is_mathematical
+        and (_NAME.match(content) or (before.isascii() and before.isalnum()))
+    )
+    if is_price or is_variable:
         return False
-    if before.isascii() and before.isalnum() and after.isascii() and after.isalpha() and "\\" not in content:
-        return False
-    if is_snug:
-        return not (
-            after.isascii() and after.isupper() and content[:1].isupper() and not content[-1].isalnum()
-        )
+    if content == content.strip():
+        return True
     if _WORDS.search(_TEXT_OR_COMMENT.sub("", content)):
         return False
     is_padded = content[0].isspace() and content[-1].isspace()
-    return (
-        is_padded
-        or (_MATHEMATICAL.search(content) is not None and not after.isalnum())
-        or len(content.strip()) == 1
-    )
+    return is_padded or (is_mathematical and not starts_word) or len(content.strip()) == 1
 
 
 def _definition(scanner: Scanner, definer: re.Match[str]) -> int:

@@ -1,0 +1,104 @@
+"""What holds for every input: no traceback, bounded work, and spans that can be trusted."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from derivations.formula import tree as t
+from derivations.formula.latex import to_latex
+from derivations.reading import limits
+from derivations.reading.files import read_text
+from derivations.reading.formulas import read_expression, read_formulas
+from derivations.reading.latex.vocabulary import commands
+from derivations.reading.page import ReadError
+
+quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
+LATEX = [
+    *"xyidEfT12{}()[]^_+-=,|/!.'&:;# ²é猫\u0302\\",
+    *commands("frac sum int prod log dots partial nabla lim to left right quad def a over mathrm overset"),
+    *commands(r"sqrt in not \\ \begin{cases} \end{cases} \begin{pmatrix} \text{if} &lt;"),
+]
+MARKUP = [*"$\n`%>", "$$", "\n\n", "\n```\n", "<!--", "-->", "given:", r"\[", r"\]", r"\begin{align}", "    "]
+
+letters = st.sampled_from(
+    [t.Sym("x"), t.Sym("mu", "bold"), t.Sym("y", accents=("hat",)), t.Sym("s", label="ML")]
+)
+atoms = letters | st.integers(0, 12).map(t.number) | letters.map(lambda base: t.Index(base, (t.Sym("i"),)))
+
+
+def compounds(trees):
+    pairs = st.tuples(trees, trees)
+    return st.one_of(
+        pairs.map(lambda pair: t.minus(*pair)),
+        st.builds(t.product, st.just(t.TWO), letters),
+        st.builds(t.Div, trees, trees),
+        st.builds(t.Pow, trees, st.just(t.TWO)),
+        st.builds(t.apply, st.sampled_from(["exp", "log", "sqrt", "transpose"]), trees),
+        pairs.map(lambda pair: t.Call(t.Sym("p"), pair[:1], pair[1:])),
+        trees.map(t.Expectation),
+        trees.map(lambda body: t.Reduction("sum", t.Sym("k"), body, t.ONE, t.Sym("n"))),
+        trees.map(lambda body: t.Integral(t.Sym("x"), body, t.ZERO, t.ONE)),
+        trees.map(lambda body: t.Derivative(body, t.Sym("x"))),
+    )
+
+
+trees = st.recursive(atoms, compounds, max_leaves=6)
+
+
+@quick
+@given(trees)
+def test_a_printed_tree_reads_back(tree):
+    assert read_expression(to_latex(tree)) == tree
+
+
+@quick
+@given(trees)
+def test_each_span_holds_its_own_node(tree):
+    source = to_latex(tree)
+    # The two steps of a second derivative are written in one place.
+    outermost = {node.span: node for node in reversed([*read_expression(source).walk()])}
+    for span, node in outermost.items():
+        assert read_expression(source[slice(*span)]) == node
+
+
+def assert_sound(statements, text):
+    for statement in statements:
+        assert len(statement.sides) == len(statement.signs) + 1
+        for side in statement.sides:
+            readings = [side.tree, *(reading.tree for reading in side.alternatives())]
+            nodes = readings if isinstance(side.tree, ReadError) else [n for r in readings for n in r.walk()]
+            assert all(0 <= node.span.start < node.span.end <= len(text) for node in nodes)
+
+
+@quick
+@given(st.lists(st.sampled_from(LATEX), max_size=14).map(" ".join))
+def test_any_formula_is_read_or_refused(source):
+    assert_sound(read_formulas([source])[0], source)
+
+
+@quick
+@given(
+    st.lists(st.sampled_from(LATEX) | st.sampled_from(MARKUP)).map("".join), st.sampled_from([".md", ".tex"])
+)
+def test_any_page_is_scanned(text, suffix):
+    document = read_text(text, suffix)
+    assert_sound(document.statements, document.text)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        *((opener * 2000 + "x" + closer * 2000, "nested") for opener, closer in ("{}", "()")),
+        *((prefix * 2000 + "x", "nested") for prefix in ("-", r"\ln ", r"\sum_i ", "x/", r"x \cup ")),
+        (r"\def\a{\a} \a", "expands"),
+        (r"\def\a#1{\a{#1#1}} \a x", "expands"),
+        ("x+" * limits.FORMULA_TOKENS + "x", "longer"),
+        ("9" * 5000, "digits"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_input_past_a_limit_is_refused_at_its_sign(source, cause):
+    (statement,) = read_formulas([source + " = 1"])[0]
+    assert len(statement.signs) == 1
+    assert cause in str(statement.sides[0].tree)
