@@ -7,7 +7,6 @@ shares the subtree, as the candidate repairs of a step do.
 from __future__ import annotations
 
 from collections.abc import Callable
-from enum import IntFlag
 from operator import is_
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -26,6 +25,7 @@ from derivations.formula.tree import (
     Integral,
     Limit,
     Reduction,
+    Relation,
     Support,
 )
 from derivations.witness.scope import Member, Name, Scope, name_of
@@ -37,7 +37,9 @@ _Translation = TypeVar("_Translation", bound=Callable[[Any], Callable[[Any], Val
 _TRANSLATIONS: dict[type[Expr], Callable[[Any], Run]] = {}
 
 
-class Trait(IntFlag):
+class Trait:
+    """What a tree may hold, as bits. An `IntFlag` would take longer than the walk that finds them."""
+
     KINKED = 1
     """It has corners or jumps."""
     APPROXIMATE = 2
@@ -46,6 +48,7 @@ class Trait(IntFlag):
     """It holds an expectation, and so depends on symbols that it does not mention."""
     DENSITY = 8
     UNKNOWN_FUNCTION = 16
+    INEQUALITY = 32
 
 
 class Profile(NamedTuple):
@@ -53,20 +56,20 @@ class Profile(NamedTuple):
     """The units of work in one run, with each loop's body counted once."""
     traits: int
 
-    def has(self, trait: Trait) -> bool:
-        return bool(self.traits & trait.value)
+    def has(self, traits: int) -> bool:
+        return bool(self.traits & traits)
 
 
 _KINKS = frozenset({"abs", "sign", "floor", "ceil", "min", "max", "mod", "indicator"})
 _TRAITS: dict[type[Expr], int] = {
-    Cases: Trait.KINKED.value,
-    Integral: Trait.APPROXIMATE.value,
-    Limit: Trait.APPROXIMATE.value,
-    Expectation: Trait.AVERAGED.value,
-    Covariance: Trait.AVERAGED.value,
-    Density: Trait.DENSITY.value,
-    Support: Trait.DENSITY.value,
-    Call: Trait.UNKNOWN_FUNCTION.value,
+    Cases: Trait.KINKED,
+    Integral: Trait.APPROXIMATE,
+    Limit: Trait.APPROXIMATE,
+    Expectation: Trait.AVERAGED,
+    Covariance: Trait.AVERAGED,
+    Density: Trait.DENSITY,
+    Support: Trait.DENSITY,
+    Call: Trait.UNKNOWN_FUNCTION,
 }
 
 
@@ -101,11 +104,13 @@ def profile(tree: Expr) -> Profile:
 
 def _own_traits(tree: Expr) -> int:
     if type(tree) is Apply:
-        return Trait.KINKED.value if tree.function in _KINKS else 0
+        return Trait.KINKED if tree.function in _KINKS else 0
+    if type(tree) is Relation:
+        return 0 if tree.comparison in ("=", "approx") else Trait.INEQUALITY
     if type(tree) is Reduction:
         if (tree.high is None and tree.region is None) or type(tree.high) is Const:
-            return Trait.APPROXIMATE.value
-        return Trait.KINKED.value if tree.fold in ("max", "min", "argmax", "argmin") else 0
+            return Trait.APPROXIMATE
+        return Trait.KINKED if tree.fold in ("max", "min", "argmax", "argmin") else 0
     return _TRAITS.get(type(tree), 0)
 
 

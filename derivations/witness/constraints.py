@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from derivations.context.problem import Setting
 from derivations.formula.symbols import stem
 from derivations.formula.tree import Density, Derivative, Expr, Logic, Pow, Reduction, Relation, Sym
 from derivations.witness.compiler import Trait, evaluate, free_names, profile
@@ -15,7 +15,7 @@ from derivations.witness.nodes.algebra import ALLOWED_SIGNS, gaps
 from derivations.witness.nodes.folds import over
 from derivations.witness.probability.joint import link_key
 from derivations.witness.sampling.sampler import Cell, Key
-from derivations.witness.scope import Name, name_of
+from derivations.witness.scope import Cast, Name, name_of
 from derivations.witness.values import UndefinedError, Value, ball, nearest_integer, sign
 from derivations.witness.world import World
 
@@ -89,13 +89,13 @@ class Demands:
     def __init__(
         self,
         trees: Iterable[Expr],
-        setting: Setting,
+        cast: Cast,
         turn: int,
         *,
         assigning: bool,
         about: Expr | None = None,
     ) -> None:
-        self.turn = turn
+        self.cast, self.turn = cast, turn
         self.assigned: dict[Name, Expr] = {}
         self.equations: list[Expr] = []
         self.inequalities: list[Expr] = []
@@ -106,33 +106,26 @@ class Demands:
                 self.independences.append(tree)
             elif not _is_equation(tree):
                 self.inequalities.append(tree)
-            elif not (assigning and self._assign(tree, setting)):
+            elif not (assigning and self._assign(tree)):
                 self.equations.append(tree)
 
-    def _assign(self, tree: Expr, setting: Setting) -> bool:
+    def _assign(self, tree: Expr) -> bool:
         if not isinstance(tree, Relation):
             return False
         for symbol, value in ((tree.left, tree.right), (tree.right, tree.left)):
-            if isinstance(symbol, Sym) and symbol not in setting.random:
-                name, variable = name_of(symbol), setting.variables.get(symbol)
-                is_plain = variable is None or not (
-                    variable.runs_over or variable.domain.structure == "diagonal"
-                )
-                if is_plain and name not in self.assigned and not self._depends(value, name, setting):
+            if isinstance(symbol, Sym) and (name := name_of(symbol)) not in self.cast.random:
+                is_plain = not (self.cast[name].runs_over or self.cast[name].domain.structure == "diagonal")
+                if is_plain and name not in self.assigned and not self._depends(value, name):
                     self.assigned[name] = value
                     return True
         return False
 
-    def _depends(self, tree: Expr, name: Name, setting: Setting) -> bool:
-        if profile(tree).has(Trait.AVERAGED):
+    def _depends(self, tree: Expr, name: Name) -> bool:
+        if profile(tree).has(Trait.AVERAGED) and name in self.cast.parameters:
             return True
         for used in free_names(tree):
-            variable = setting.variables.get(Sym(*used))
-            parts = [
-                *(variable.shape if variable else ()),
-                *([self.assigned[used]] if used in self.assigned else ()),
-            ]
-            if used == name or any(self._depends(part, name, setting) for part in parts):
+            parts = (*self.cast[used].shape, self.assigned.get(used))
+            if used == name or any(part and self._depends(part, name) for part in parts):
                 return True
         return False
 
@@ -160,11 +153,9 @@ class Demands:
             closed = 0 in bounds[place].allowed and self.turn % 4 < 2
             targets[place] = 0 if closed else sum(bounds[place].allowed) * 2.0**-14
         for _ in range(3):
-            if targets or not _meets(world, self.equations):
-                found = self._newton(world, targets, frozen)
-                if found is None:
-                    return None
-                world = found
+            if (found := self._newton(world, targets, frozen)) is None:
+                return None
+            world = found
             bounds = _all_gaps(world, self.inequalities)
             broken = {
                 n: sum(gap.allowed) * world.dice(n).size ** 4
@@ -182,18 +173,22 @@ class Demands:
             bounds = _all_gaps(trial, self.inequalities) if targets else []
             return found + [ball(gap.size) - targets[n] for n, gap in enumerate(bounds) if n in targets]
 
-        probe = world.pinned({})
-        count = len(residuals(probe))
+        def is_root(trial: World) -> bool:
+            return all(sign(residual) == 0 for residual in residuals(trial))
+
+        def nudged(keys: list[Key], point: Sequence[Value]) -> list[Value]:
+            return residuals(probe.nudged(dict(zip(keys, point, strict=True))))
+
+        probe = world.pinned({}) if self.equations or targets else world
+        if is_root(probe):
+            return probe
+        start = residuals(probe)
         movable = {key: cell for key, cell in probe.cells.items() if key not in frozen and _is_real(cell)}
-        for keys in self._unknowns(movable, count):
-            root = find_root(
-                lambda point, keys=keys: residuals(probe.nudged(dict(zip(keys, point, strict=True)))),  # type: ignore[misc]
-                [movable[key].value for key in keys],
-                [movable[key].span for key in keys],
-                world.budget,
-            )
-            if root is not None:
-                return world.pinned(dict(zip(keys, root, strict=True)))
+        for keys in self._unknowns(movable, len(start)):
+            point, spans = [movable[key].value for key in keys], [movable[key].span for key in keys]
+            root = find_root(partial(nudged, keys), point, start, spans, world.budget)
+            if root is not None and is_root(solved := world.pinned(dict(zip(keys, root, strict=True)))):
+                return solved
         return None
 
     def _unknowns(self, movable: Mapping[Key, Cell], count: int) -> Iterator[list[Key]]:

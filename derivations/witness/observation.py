@@ -8,7 +8,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from typing import NamedTuple
 
-from flint import arb_mat
+from flint import arb, arb_mat
 
 from derivations.formula.symbols import rewrite
 from derivations.formula.tree import Expr, Logic, Neg, Num, Reduction, Relation, UpTo
@@ -18,6 +18,7 @@ from derivations.witness.nodes.folds import over
 from derivations.witness.sampling.sampler import Key
 from derivations.witness.scope import name_of
 from derivations.witness.values import (
+    DivergenceError,
     UndefinedError,
     UnsettledError,
     Value,
@@ -96,6 +97,12 @@ def _both_sides(claim: Relation | UpTo, world: World) -> Observation:
         except UndefinedError as error:
             values.append(None)
             errors.append(error.blaming(side))
+    if len(errors) == 1 and any(map(is_infinite, values)):
+        # Beside an infinity, and only there, diverging is a way of having a value.
+        (failure,) = errors
+        if not (isinstance(failure, DivergenceError) and failure.sign and failure.culprit in claim.children):
+            raise UnsettledError("one side is infinite and the other has no value")
+        values, errors = [failure.sign * arb.pos_inf() if value is None else value for value in values], []
     status = (Status.AGREES, Status.LOPSIDED, Status.UNDEFINED)[len(errors)]
     return Observation(status, world, values[0], values[1], errors[0] if errors else None)
 

@@ -32,7 +32,7 @@ def evaluate(quantity: Quantity, values: Mapping[Sym, Any], precision: int) -> A
     An input is an int, a float, a ball, or nested lists of those: a family's axes, then rows, then columns.
     Floats are taken exactly. Each free index that has no value adds a level of lists, outermost first.
     """
-    world = World(Cast(quantity.setting), Budget(_WORK), Weather(CLIMATES[0], (), False, {}), {})
+    world = World(Cast(quantity.setting), Budget(_WORK), Weather(CLIMATES[0], 0, 0, 0, {}), {})
     free = [symbol for symbol in free_symbols(quantity.tree) if symbol not in values]
     indices = [symbol for symbol in free if world.cast[name_of(symbol)].runs_over]
     try:

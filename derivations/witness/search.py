@@ -17,19 +17,18 @@ _DESCENT_STEPS = 60
 _DESCENT_WORK = 3_000
 _SHRINKING_WORK = 4_000
 _SIZES = ("count", "dimension")
+_FIXED = ("dimension", "index")
 
 
 def descend(inquiry: Inquiry, seen: Observation) -> Observation | None:
     """A violation of an inequality, if a pattern search that narrows its margin comes upon one."""
-    keys = [
-        key for key, cell in seen.world.cells.items() if not cell.span.discrete and cell.role not in _SIZES
-    ]
+    keys = [key for key, cell in seen.world.cells.items() if not cell.span.values and cell.role not in _FIXED]
     steps = dict.fromkeys(keys, 0.5)
     with allowance(inquiry.budget, _DESCENT_WORK):
         for key in islice(cycle(keys), _DESCENT_STEPS):
             if (cell := seen.world.cells.get(key)) is None:
                 continue
-            moved = (cell.value + steps[key] * cell.span.room(cell.value)).mid()
+            moved = _stepped(cell, steps[key])
             trial = (
                 inquiry.revisit(seen.world.pinned({key: moved}), [key]) if cell.span.holds(moved) else None
             )
@@ -42,6 +41,12 @@ def descend(inquiry: Inquiry, seen: Observation) -> Observation | None:
     return None
 
 
+def _stepped(cell: Cell, step: float) -> Value:
+    if isinstance(cell.value, int) and (cell.span.integer or cell.role == "count"):
+        return max(cell.value + round(4 * step), 1) if cell.role == "count" else cell.value + round(4 * step)
+    return (cell.value + step * cell.span.room(cell.value)).mid()
+
+
 class _Shrinker:
     """Each change that it keeps leaves the claim failing in the same way, and the constraints met."""
 
@@ -52,9 +57,7 @@ class _Shrinker:
     def accepts(self, changes: Mapping[Key, Value]) -> bool:
         frozen = {**self.settled, **changes}
         trial = self.inquiry.revisit(self.seen.world.pinned(changes), frozen)
-        if trial is None or trial.status is not self.seen.status:
-            return False
-        if trial.error is not None and not self.inquiry.breaks_declared_range(trial):
+        if trial is None or trial.status is not Status.DIFFERS or trial.remark != self.seen.remark:
             return False
         self.seen = trial
         self.settled.update(dict.fromkeys(changes))

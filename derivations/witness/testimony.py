@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -14,8 +15,11 @@ from derivations.witness.compiler import Trait, profile
 from derivations.witness.display import show_apart, show_world
 from derivations.witness.inquiry import Inquiry
 from derivations.witness.observation import Observation, Status
-from derivations.witness.values import PRECISION, UnsettledError, precision
+from derivations.witness.scope import allowance
+from derivations.witness.values import PRECISION, UndefinedError, UnsettledError, precision
+from derivations.witness.world import World
 
+_WORLDS = 6
 _QUORUM = 2
 """The fewest worlds, none with a size of 1, in which a claim must agree."""
 _FEWEST_TURNS = 3
@@ -24,6 +28,8 @@ _AMPLE_WORK = 6_000
 _EXTRA_TURNS = 32
 _EXTRA_WORK = {False: 400, True: 3_000}
 """A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
+_MISHAPS = (UnsettledError, RecursionError, ArithmeticError, TypeError, ValueError)
+"""What a claim that we cannot evaluate may raise, the last three from inside Arb."""
 
 
 class Finding(Enum):
@@ -49,7 +55,7 @@ class Testimony:
 
 
 def examine(
-    problem: Problem, budget: Budget, *, worlds: int = 6, seed: int = 0, shrink: bool = True
+    problem: Problem, budget: Budget, *, worlds: int = _WORLDS, seed: int = 0, shrink: bool = True
 ) -> Testimony:
     """Test a claim in about `worlds` worlds: more if it is cheap or has corners, and fewer if it is costly.
 
@@ -58,14 +64,46 @@ def examine(
     found: list[Testimony] = []
     with precision(PRECISION):
         for claim, premises in _directions(problem.claim):
-            hearing = _Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds, shrink)
-            found.append(hearing.testimony())
+            hearing = _Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds)
+            found.append(hearing.testimony(shrink))
             if found[-1].finding is Finding.FAILS:
                 return replace(
                     found[-1], partly=any(part.partly or part.finding is Finding.HOLDS for part in found)
                 )
     weakest = min(found, key=lambda part: (part.finding is Finding.HOLDS, part.worlds))
     return replace(weakest, narrowed=any(part.narrowed for part in found))
+
+
+class Screen:
+    """Sifts edits of a failing claim, at the cost of one evaluation each.
+
+    It keeps the world in which the claim failed, and with it the value of every integral, sum and
+    expectation that an edit leaves alone. Of an equivalence it keeps a world for either direction.
+    """
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self._budget, self._kept = budget, list[tuple[Inquiry, World]]()
+        start = budget.left
+        with precision(PRECISION), suppress(OutOfBudgetError, *_MISHAPS):
+            for claim, premises in _directions(problem.claim):
+                hearing = _Hearing(Inquiry(claim, premises, problem.setting, budget, 0), _WORLDS)
+                if seen := hearing.failure() or next(iter(hearing.agreed), None):
+                    self._kept.append((hearing.inquiry, seen.world))
+        self._work = _AMPLE_WORK + 3 * (start - budget.left)
+
+    def may_hold(self, claim: Expr) -> bool:
+        """Whether an edit, over the same setting, holds there. One that costs far more than the original does not."""
+        with precision(PRECISION), allowance(self._budget, self._work), suppress(UndefinedError, *_MISHAPS):
+            return all(_holds_in(claim, inquiry, world) for inquiry, world in self._kept)
+        return False
+
+
+def _holds_in(claim: Expr, inquiry: Inquiry, world: World) -> bool:
+    for conclusion, premises in _directions(claim):
+        is_met = all(part in inquiry.premises or inquiry.agrees(part, world) for part in premises)
+        if is_met and not inquiry.agrees(conclusion, world):
+            return False
+    return True
 
 
 def _directions(claim: Expr) -> list[tuple[Expr, tuple[Expr, ...]]]:
@@ -82,19 +120,21 @@ def _directions(claim: Expr) -> list[tuple[Expr, tuple[Expr, ...]]]:
 
 
 class _Hearing:
-    def __init__(self, inquiry: Inquiry, worlds: int, shrink: bool) -> None:
-        self.inquiry, self.worlds, self.shrink = inquiry, worlds, shrink
+    def __init__(self, inquiry: Inquiry, worlds: int) -> None:
+        self.inquiry, self.worlds = inquiry, worlds
         self.start = inquiry.budget.left
-        self.agreed: list[tuple[int, Observation]] = []
+        self.agreed: list[Observation] = []
         self.solid = 0
         """Of the worlds that agreed, how many had no size of 1, in which too much is true."""
         self.is_rugged = False
 
-    def testimony(self) -> Testimony:
+    def failure(self) -> Observation | None:
+        return self._sample() or self._hunt()
+
+    def testimony(self, shrink: bool) -> Testimony:
         try:
-            failure = self._sample() or self._hunt()
-            if failure is not None:
-                return self._refutation(failure)
+            if failure := self.failure():
+                return self._refutation(failure, shrink)
             reason = self.inquiry.obstacle
         except OutOfBudgetError:
             reason = "it takes too much work to evaluate"
@@ -102,6 +142,8 @@ class _Hearing:
             reason = "it is nested too deeply to evaluate"
         except UnsettledError as error:
             reason = str(error)
+        except _MISHAPS as error:
+            return Testimony(Finding.UNKNOWN, reason=f"the witness failed, which is a bug of ours: {error!r}")
         if self.solid < min(_QUORUM, self.worlds):
             return Testimony(Finding.UNKNOWN, len(self.agreed), reason, narrowed=self.inquiry.narrowed)
         return Testimony(Finding.HOLDS, len(self.agreed), narrowed=self.inquiry.narrowed)
@@ -117,7 +159,7 @@ class _Hearing:
                 continue
             if seen.status is not Status.AGREES:
                 return seen
-            self.agreed.append((turn, seen))
+            self.agreed.append(seen)
             if not seen.world.cells:
                 self.solid = _QUORUM
                 break
@@ -147,21 +189,17 @@ class _Hearing:
 
     def _hunt(self) -> Observation | None:
         """Plain sampling misses a narrow violation, so go looking from the closest calls."""
-        calls = sorted(
-            (pair for pair in self.agreed if 0 < pair[1].margin < 1), key=lambda pair: pair[1].margin
-        )
-        for turn, seen in [*calls[:1], *(pair for pair in calls[1:] if pair[0] < _QUORUM)]:
-            self.inquiry.resume(turn, seen.world)
-            if reached := search.descend(self.inquiry, seen):
-                return reached
-        return None
+        calls = [seen for seen in self.agreed if 0 < seen.margin < 1]
+        closest = sorted(calls, key=lambda seen: seen.margin)[:1]
+        starts = [*closest, *(seen for seen in calls[:_QUORUM] if seen is not closest[0])]
+        return next(filter(None, (search.descend(self.inquiry, seen) for seen in starts)), None)
 
-    def _refutation(self, seen: Observation) -> Testimony:
-        reason = "one side is undefined" if seen.error else seen.remark or "the sides differ"
+    def _refutation(self, seen: Observation, shrink: bool) -> Testimony:
+        reason = seen.remark or "the sides differ"
         bare = Testimony(
             Finding.FAILS, len(self.agreed), reason, narrowed=self.inquiry.narrowed, partly=self.solid > 0
         )
-        if not self.shrink:
+        if not shrink:
             return bare
         seen = search.shrink(
             self.inquiry, seen, (self.start - self.inquiry.budget.left) // (len(self.agreed) + 1)

@@ -44,6 +44,14 @@ class NotAnIntegerError(UndefinedError):
     """An index, a size or a sum's limit is fractional."""
 
 
+class DivergenceError(UndefinedError):
+    """An integral or a series grows without bound, in the direction of `sign`, or swings if that is 0."""
+
+    def __init__(self, sign: int) -> None:
+        super().__init__()
+        self.sign = sign
+
+
 class UnsettledError(Exception):
     """The tree may have a value, but we cannot find it. The argument says why."""
 

@@ -20,11 +20,13 @@ _ROOT_BITS = 156
 
 
 def find_root(
-    system: System, start: Sequence[Value], spans: Sequence[Range], budget: Budget
+    system: System, start: Sequence[Value], residuals: list[Value], spans: Sequence[Range], budget: Budget
 ) -> list[Value] | None:
-    """Balls around a root near `start`, with each unknown inside its span. Gauss-Newton, with short steps."""
+    """Balls around a point near `start`, and inside `spans`, at which Gauss-Newton comes to rest.
+
+    That is a root unless the equations contradict each other. `residuals` are those at the start.
+    """
     point = [ball(x).mid() for x in start]
-    residuals = system(point)
     solver, crawls = None, 0
     for _ in range(_MOST_ITERATIONS):
         if solver is None and (solver := _pseudo_inverse(system, point, residuals, spans, budget)) is None:
@@ -37,8 +39,7 @@ def find_root(
             error = (
                 max(map(arb.abs_upper, step)) + _size(point) * two_to(-_ROOT_BITS) + two_to(-_ROOT_BITS)
             ) * 256
-            root = [blur(x, error.abs_upper()) for x in point]
-            return root if all(ball(residual).contains(0) for residual in system(root)) else None
+            return [blur(x, error.abs_upper()) for x in point]
         moved = _line_search(system, point, step, spans, _size(residuals))
         if moved is None or _size(moved[0]) > _RUNAWAY:
             return None

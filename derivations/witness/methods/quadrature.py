@@ -14,8 +14,10 @@ from typing import TypeAlias
 
 from flint import arb, ctx
 
+from derivations.witness.methods.eulerian import eulerian_integral
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
+    DivergenceError,
     Function,
     UndefinedError,
     UnsettledError,
@@ -26,7 +28,6 @@ from derivations.witness.values import (
     entries,
     is_infinite,
     magnitude,
-    matrix,
     precision,
     radius,
     sign,
@@ -59,25 +60,9 @@ def integrate(function: Function, low: Value, high: Value, scope: Scope, *, kink
     direction = sign(high - low)
     if direction <= 0:
         return direction and -integrate(function, high, low, scope, kinked=kinked)
-    scope.approximations += 1
     low, high = ball(low), ball(high)
     ends = [low, *(_kinks(function, _chart(low, high), scope) if kinked else ()), high]
     return total(_smooth_integral(function, *piece, scope) for piece in pairwise(ends))
-
-
-def integrate_box(
-    function: Function, layout: tuple[int, int], low: Value, high: Value, scope: Scope, *, kinked: bool
-) -> Value:
-    """Each entry of a vector runs from `low` to `high`."""
-    if layout[0] * layout[1] > 2 or kinked:
-        raise UnsettledError("an integral has too many dimensions")
-
-    def inner(first: Value) -> Value:
-        return integrate(
-            lambda second: function(matrix(*layout, [first, second])), low, high, scope, kinked=False
-        )
-
-    return integrate(inner, low, high, scope, kinked=False)
 
 
 def _chart(low: Value, high: Value) -> Chart:
@@ -117,35 +102,48 @@ def _kinks(function: Function, chart: Chart, scope: Scope) -> list[Value]:
                 taken.append(-2)
         return taken
 
+    def is_before(x: Value) -> bool:
+        return branches(x) == before
+
     points = [chart(arb(u))[0].mid() for u in _SCAN]
+    # Most kinks sit at 0 or at the value of a symbol, and trying those spares a bisection.
+    suspects = [arb(0), *(ball(value) for value in scope.values() if type(value) in (int, arb))]
+    width = two_to(-scope.bits - 24)
     found: list[Value] = []
     for (left, before), (right, after) in pairwise((x, branches(x)) for x in points):
-        while before != after:
-            kink, left = _bisect(lambda x, ways=before: branches(x) == ways, left, right, scope.bits + 16)  # type: ignore[misc]
+        while before != after and left < right:
+            kink = _locate(is_before, left, right, suspects, width)
+            if not found or kink - found[-1] > 8 * width:
+                found.append(kink)
+            left = (kink + 2 * width).mid()
             before = branches(left)
-            found.append(kink)
             if len(found) > _MOST_KINKS:
                 raise _unconverged()
+    scope.approximations += bool(found)
     return found
 
 
-def _bisect(is_before: Function, left: Value, right: Value, bits: int) -> tuple[Value, Value]:
-    """Where `is_before` stops holding, and a point just past it."""
-    width = two_to(-bits)
-    if left < 0 < right and is_before(-width) and not is_before(width):
-        return arb(0), width
+def _locate(is_before: Function, left: Value, right: Value, suspects: list[Value], width: Value) -> Value:
+    """A ball around the point at which `is_before` stops holding."""
+    for suspect in suspects:
+        if left < suspect < right and is_before(suspect - width) and not is_before(suspect + width):
+            return suspect
     while right - left > width:
         centre = ((left + right) / 2).mid()
         left, right = (centre, right) if is_before(centre) else (left, centre)
-    return left, (right + width).mid()
+    return blur(left, width)
 
 
 def _smooth_integral(function: Function, low: Value, high: Value, scope: Scope) -> Value:
+    scope.budget.spend(40)
+    if (result := eulerian_integral(function, low, high)) is not None:
+        return result
+    scope.approximations += 1
     is_finite = low.is_finite() and high.is_finite()
     result = _gauss_legendre(function, low.mid(), high.mid(), scope) if is_finite else None
     if result is None:
         result = _double_exponential(function, low, high, scope)
-    return blur(result, (magnitude(result) + 1) * (low.rad() + high.rad()) * 2**20)
+    return blur(result, (magnitude(result) + 1) * (low.rad() + high.rad()) * 2**10)
 
 
 def _gauss_legendre(function: Function, low: Value, high: Value, scope: Scope) -> Value | None:
@@ -191,11 +189,11 @@ def _double_exponential(function: Function, low: Value, high: Value, scope: Scop
     if max(heights) == -math.inf:
         return mapped(arb(_OFFSET))
     for outer, inner in ((0, 1), (-1, -2)):
-        if heights[outer] > heights[inner] - 0.01 and _diverges(mapped, _PROBES[outer]):
-            raise UndefinedError
+        if heights[outer] > heights[inner] - 0.01:
+            _refuse_divergence(mapped, _PROBES[outer])
     centre, width = _peak(lambda u: _height(mapped(arb(u))), heights)
     significant = [
-        u for u, height in zip(_PROBES, heights, strict=True) if height > max(heights) - scope.bits
+        u for u, height in zip(_PROBES, heights, strict=True) if height >= max(heights) - scope.bits
     ]
     return _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits)
 
@@ -205,10 +203,11 @@ def _height(value: Value) -> float:
     return max(float(size.log()), -1e300) if size > 0 else -math.inf
 
 
-def _diverges(mapped: Function, edge: float) -> bool:
-    """Whether the integrand certainly keeps its sign and does not decay, far beyond the probes."""
-    tail = [entries(mapped(arb(edge * (1 + n / 7))))[0] for n in range(8)]
-    return all(far / near > 0.999 for near, far in pairwise(tail))
+def _refuse_divergence(mapped: Function, edge: float) -> None:
+    """Raises if the integrand certainly keeps its sign and does not decay, far beyond the probes."""
+    tail = [ball(entries(mapped(arb(edge * (1 + n / 7))))[0]) for n in range(8)]
+    if all(far / near > 0.999 for near, far in pairwise(tail)):
+        raise DivergenceError(sign(tail[0]))
 
 
 def _peak(height: Callable[[float], float], heights: list[float]) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from flint import arb, ctx
 
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
-    UndefinedError,
+    DivergenceError,
     UnsettledError,
     Value,
     add,
@@ -21,6 +21,7 @@ from derivations.witness.values import (
     matrix,
     precision,
     shape,
+    sign,
     two_to,
 )
 
@@ -49,8 +50,8 @@ def sum_series(term: Callable[[int], Value], scope: Scope, *, kinked: bool) -> V
                 return blur(partial, (mass * negligible * 2**12).abs_upper())
             if n == next_look:
                 next_look *= 4
-                if n == _FIRST_LOOK and _diverges(term):
-                    raise UndefinedError
+                if n == _FIRST_LOOK and not _dies_fast(terms):
+                    _refuse_divergence(term)
                 if not _dies_fast(terms) and (found := _accelerated(terms, scope)) is not None:
                     return found
     raise UnsettledError("a series did not converge numerically")
@@ -60,14 +61,12 @@ def _dies_fast(terms: list[Value]) -> bool:
     return bool(magnitude(terms[-1]) < magnitude(terms[-3]) / 4)
 
 
-def _diverges(term: Callable[[int], Value]) -> bool:
-    """Whether far terms do not shrink, or keep their sign and shrink no faster than 1/n."""
-    try:
-        far = [[ball(entries(term(n + k))[0]) for k in range(2)] for n in (600, 1200, 2400)]
-    except UnsettledError:
-        return False
-    same_sign = all(a * b > 0 for a, b in far)
-    return all(abs(b[0] / a[0]) > (0.4995 if same_sign else 0.999) for a, b in pairwise(far))
+def _refuse_divergence(term: Callable[[int], Value]) -> None:
+    """Raises if far terms do not shrink, or keep their sign and shrink no faster than 1/n."""
+    far = [[ball(entries(term(n + k))[0]) for k in range(2)] for n in (600, 1200, 2400)]
+    keeps_sign = all(a * b > 0 for a, b in far)
+    if all(abs(b[0] / a[0]) > (0.4995 if keeps_sign else 0.999) for a, b in pairwise(far)):
+        raise DivergenceError(sign(far[0][0]) if keeps_sign else 0)
 
 
 def _accelerated(terms: list[Value], scope: Scope) -> Value | None:

@@ -37,7 +37,7 @@ from derivations.witness.compiler import (
 from derivations.witness.methods.differences import slopes
 from derivations.witness.methods.gaussian import gaussian_integral
 from derivations.witness.methods.limits import limit, limit_of_sequence
-from derivations.witness.methods.quadrature import integrate, integrate_box
+from derivations.witness.methods.quadrature import integrate
 from derivations.witness.nodes.algebra import positions
 from derivations.witness.nodes.folds import bound_name
 from derivations.witness.scope import Family, Member, Name, Scope, name_of
@@ -153,9 +153,9 @@ def _integral(tree: Integral) -> Run:
                 weights = [function_of(member, factor, scope) for factor in factors]
                 if (found := gaussian_integral(integrand, weights, layout, scope)) is not None:
                     return found
-            if layout == (1, 1):
-                return integrate(integrand, start, end, scope, kinked=kinked)
-            return integrate_box(integrand, layout, start, end, scope, kinked=kinked)
+            if layout != (1, 1):
+                raise UnsettledError("an integral over a vector is not a Gaussian one")
+            return integrate(integrand, start, end, scope, kinked=kinked)
 
     return _blamed(tree, run)
 

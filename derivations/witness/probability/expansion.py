@@ -181,6 +181,8 @@ class Expansion:
                 return None
             return self._exponential(Mul((tree.exponent, apply("log", tree.base))))
         exponent, base = nearest_integer(evaluate(tree.exponent, self.world)), tree.base
+        if exponent == 0 and self._layout(base) == (1, 1):
+            return constant(1)
         if exponent is None or not 0 < exponent <= _HIGHEST_POWER:
             return None
         if (
@@ -292,11 +294,16 @@ class Expansion:
         return of_entries(layout, list(map(self.indeterminate, atoms)))
 
     def _layout(self, tree: Expr) -> tuple[int, int]:
+        """Found by trying it out. The outcomes drawn for that are no part of a counterexample."""
+        world = self.world
+        unseen = [name for name in self._random_names(tree) if name not in world]
         try:
-            with self.world.watching(None):
-                return shape(evaluate(tree, self.world))
+            with world.watching(None):
+                return shape(evaluate(tree, world))
         except UndefinedError:
             return 1, 1
+        finally:
+            world.forget(unseen)
 
     def members(self, tree: Expr) -> list[Member]:
         """The random variables that a tree depends on."""

@@ -180,6 +180,8 @@ def _conditioned(world: Sampler, given: Sequence[Expr], compute: Callable[[Avera
             events.append(part)
         elif _lists_variables(part):
             members += averager.members(part)
+        elif any((law := world.cast.random[m.name].law) and not law.discrete for m in averager.members(part)):
+            raise UnsettledError("a condition on a function of continuous variables")
         else:
             events.append(Relation("=", part, _present_value(part, world)))
 

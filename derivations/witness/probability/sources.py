@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+from itertools import combinations_with_replacement
 from typing import Protocol
 
 from flint import arb
 
-from derivations.context.problem import Law
+from derivations.context.problem import SCALAR, Law
 from derivations.formula.tree import Expr
 from derivations.witness.compiler import Trait, counting, evaluate, function_of, profile
 from derivations.witness.methods.gaussian import gaussian_integral
-from derivations.witness.methods.quadrature import integrate, integrate_box
+from derivations.witness.methods.quadrature import integrate
 from derivations.witness.nodes.folds import sum_integers
 from derivations.witness.probability import joint
 from derivations.witness.probability.expansion import Expansion
@@ -26,6 +27,7 @@ from derivations.witness.values import (
     ball,
     cholesky,
     entries,
+    integer,
     matrix,
     multiply,
     shape,
@@ -51,7 +53,7 @@ class Source(Protocol):
 def source_of(member: Member, expansion: Expansion) -> Source:
     known = expansion.world.cast.random.get(member.name, joint.ARBITRARY)
     if known.law is not None:
-        return (Normal if known.law.name == "normal" else Named)(member, known.law, expansion)
+        return _SPECIAL.get(known.law.name, Named)(member, known.law, expansion)
     if known.cross is not None and member.indices:
         return Correlated(member, expansion)
     return Finite(joint.table_of(expansion.world, member))
@@ -110,7 +112,7 @@ class Named:
         return 0 if outside else self.density(point)
 
     def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
-        if self.layout != (1, 1):
+        if self.world.cast[self.member.name].shape != SCALAR:
             raise UnsettledError(f"an average under a multivariate {self.law.name} law")
         low, high = self._value(self.law.low), self._value(self.law.high)
         kinked = kinked or profile(self.law.density).has(Trait.KINKED)
@@ -156,7 +158,7 @@ class Normal(Named):
 
     def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
         size, mean, root = math.prod(self.layout), self._value(self.law.parameters[0]), self._root()
-        scale, layout, infinity = (2 * arb.pi()).sqrt() ** -size, (size, 1), arb.pos_inf()
+        scale, layout = (2 * arb.pi()).sqrt() ** -size, (size, 1)
 
         def standardised(z: Value) -> Value:
             return function(add(mean, multiply(root, z)))
@@ -171,9 +173,9 @@ class Normal(Named):
             found = None if kinked else gaussian_integral(weighted, [bell, standardised], layout, self.world)
             if found is not None:
                 return found
-            if size == 1:
-                return integrate(weighted, -infinity, infinity, self.world, kinked=kinked)
-            return integrate_box(weighted, layout, -infinity, infinity, self.world, kinked=kinked)
+            if size > 1:
+                raise UnsettledError("an average over a normal vector is not that of a polynomial")
+            return integrate(weighted, -arb.pos_inf(), arb.pos_inf(), self.world, kinked=kinked)
 
 
 def _entry(mean: Value, position: int) -> Value:
@@ -182,6 +184,37 @@ def _entry(mean: Value, position: int) -> Value:
 
 def _covariance(covariance: Value, i: int, j: int) -> Value:
     return covariance * int(i == j) if shape(covariance) == (1, 1) else covariance[i, j]
+
+
+class Multinomial(Named):
+    """No formula gives all its moments, and its support is no box."""
+
+    def moment(self, positions: Positions, klass: int) -> Polynomial | None:
+        if self.parents:
+            return None
+        trials, chances = self._value(self.law.parameters[0]), entries(self._value(self.law.parameters[1]))
+
+        def given(left: Positions, used: Positions) -> Value:
+            """Each factor counts either a trial that an earlier factor used, or a new one."""
+            if not left:
+                return 1
+            i, rest = left[0], left[1:]
+            return used.count(i) * given(rest, used) + (trials - len(used)) * chances[i] * given(
+                rest, (*used, i)
+            )
+
+        self.world.budget.spend(2 ** len(positions))
+        return constant(given(positions, ()))
+
+    def average(self, function: Function, klass: int, *, kinked: bool) -> Value:
+        trials, size = integer(self._value(self.law.parameters[0])), math.prod(self.layout)
+        self.world.budget.spend(trials * math.comb(trials + size - 1, size - 1))
+        draws = combinations_with_replacement(range(size), trials)
+        points = (matrix(*self.layout, [draw.count(i) for i in range(size)]) for draw in draws)
+        return total(function(point) * self.density(point) for point in points)
+
+
+_SPECIAL: dict[str, type[Named]] = {"normal": Normal, "multinomial": Multinomial}
 
 
 class Correlated:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, NamedTuple, TypeAlias
@@ -47,9 +47,9 @@ class Weather(NamedTuple):
     """All that decides a world's draws."""
 
     climate: Climate
-    seed: tuple[int, ...]
-    mirrored: bool
-    """Magnitudes come in the opposite order to those of the unmirrored world with this seed."""
+    seed: int
+    turn: int
+    attempt: int
     steering: Mapping[Name, int]
     """For each symbol that left a side undefined, which of the likelier ranges to try."""
 
@@ -74,8 +74,10 @@ class Sampler(Scope):
         """How often a density was asked for outside its variable's support."""
 
     def dice(self, key: Hashable, rank: int = -1) -> Dice:
-        size, side = _uniforms(self.weather.seed, key)
-        return Dice(1 - size if self.weather.mirrored else size, side, rank)
+        """Each odd turn mirrors the one before, so that any two symbols are seen in either order of size."""
+        _, seed, turn, attempt, _ = self.weather
+        size, side = _uniforms((seed, turn // 2, attempt), key)
+        return Dice(1 - size if turn % 2 else size, side, rank)
 
     def cell(self, key: Key, span: Range, role: Role) -> Value:
         if key in self.pins:
@@ -90,6 +92,13 @@ class Sampler(Scope):
             cell = self.drawn[key] = Cell(value, span, role)
         self.cells[key] = cell
         return cell.value
+
+    def forget(self, names: Collection[Name]) -> None:
+        """As if these symbols had not been asked for."""
+        for name in names:
+            self.pop(name, None)
+        for key in [key for key, cell in self.cells.items() if key[0] in names and cell.role != "hidden"]:
+            del self.cells[key]
 
     def redraw(self, key: Key, cell: Cell, attempt: int) -> Value:
         return self.draw(cell.span, cell.role, self.dice((key, attempt)))
