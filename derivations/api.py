@@ -152,7 +152,7 @@ class Estimator(Worked):
 
 def check(claim: Formula, given: Formulas = (), *, macros: str = "") -> ClaimReport:
     """Judge a claim under its givens, which are taken to be complete. A bad given raises `ValueError`."""
-    return ClaimReport(ClaimTask(Claim(_latex(claim)), _each_latex(given), macros, keep_statements=True))
+    return ClaimReport(ClaimTask(Claim(_latex(claim)), _givens(given, claim), macros, keep_statements=True))
 
 
 def check_file(
@@ -161,7 +161,7 @@ def check_file(
     """Judge each step of a document, or each claim of a `.jsonl` file. `macros` is LaTeX, not a path."""
     from derivations.reading.files import FileError
 
-    path, facts = os.fspath(path), _each_latex(given)
+    path, facts = os.fspath(path), _givens(given)
     if not is_claims_file(path):
         return Report([PageTask(path, facts, macros, encoding, keep_statements=True).check()])
     results = []
@@ -186,7 +186,7 @@ def derive(
     from derivations.estimation.model import derive_model
 
     priors = _each_latex(prior) or None
-    return Estimator(derive_model(_latex(model), _each_latex(given), _each_latex(estimate), priors))
+    return Estimator(derive_model(_latex(model), _givens(given, model), _each_latex(estimate), priors))
 
 
 def kernel(formula: Formula, given: Formulas = ()) -> Kernel:
@@ -194,7 +194,7 @@ def kernel(formula: Formula, given: Formulas = ()) -> Kernel:
     from derivations.context.standalone import quantity
     from derivations.kernels.kernel import compile_kernel
 
-    return compile_kernel(quantity(_latex(formula), _each_latex(given)))
+    return compile_kernel(quantity(_latex(formula), _givens(given, formula)))
 
 
 def _latex(formula: Formula) -> str:
@@ -214,9 +214,24 @@ def _latex(formula: Formula) -> str:
     return to_latex(from_sympy(formula))
 
 
+def _each(formulas: Formulas) -> list[Formula]:
+    return [*formulas] if isinstance(formulas, Iterable) and not isinstance(formulas, str) else [formulas]
+
+
 def _each_latex(formulas: Formulas) -> tuple[str, ...]:
-    is_many = isinstance(formulas, Iterable) and not isinstance(formulas, str)
-    return tuple(map(_latex, formulas if is_many else [formulas]))
+    return tuple(map(_latex, _each(formulas)))
+
+
+def _givens(given: Formulas, *subjects: Formula) -> tuple[str, ...]:
+    """The givens, and what SymPy's symbols say of themselves, such as that they are positive."""
+    formulas = _each(given)
+    stated = _each_latex(formulas)
+    expressions = [formula for formula in (*subjects, *formulas) if not isinstance(formula, str)]
+    if not expressions:
+        return stated
+    from derivations.symbolic.conversion import implied_givens
+
+    return tuple(dict.fromkeys([*stated, *(fact for e in expressions for fact in implied_givens(e))]))
 
 
 def _placed(checked: Checked, step: Step) -> PlacedStep:

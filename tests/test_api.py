@@ -3,6 +3,7 @@ import sympy
 
 import derivations
 from derivations import Verdict, check, check_file, derive, kernel, show
+from derivations.reading.files import FileError
 
 
 def test_a_report_is_true_only_if_all_of_it_holds(tmp_path):
@@ -20,6 +21,8 @@ def test_one_given_needs_no_list():
 def test_sympy_goes_in_and_comes_out():
     x = sympy.Symbol("x")
     assert check(sympy.Eq(sympy.sqrt(x**2), x), given=[x > 0])
+    positive = sympy.Symbol("y", positive=True)
+    assert check(sympy.Eq(sympy.Abs(positive, evaluate=False), positive, evaluate=False))
     claim = check("(x + 1)^2 = x^2 + 1").sympy()
     assert str(sympy.expand(claim.lhs - claim.rhs)) == "2*x"
     assert kernel(x**2 + 1)(x=3.0) == 10
@@ -30,7 +33,7 @@ def test_sympy_goes_in_and_comes_out():
     [
         ("\frac12 = 0.5", (), r"\\frac for an escape"),
         ("x = x", ["\theta > 0"], r"\\theta for an escape"),
-        ("x = x", [r"x > \frac{"], "given"),
+        ("x = x", [r"x > \frac{"], "never closed"),
         (sympy.Eq(1, 1), (), "evaluate=False"),
         (None, (), "a string of LaTeX"),
     ],
@@ -42,7 +45,7 @@ def test_a_wrong_call_names_its_cause(claim, given, cause):
 
 @pytest.mark.parametrize("name", ["gone.md", "gone.jsonl"])
 def test_a_missing_file_is_an_error(name):
-    with pytest.raises(ValueError, match=name):
+    with pytest.raises(FileError, match=name):
         check_file(name)
 
 

@@ -106,6 +106,8 @@ def check(
         overrides = {name: value for name, value in flags.items() if value is not None}
         settings = replace(settings, macros=(*settings.macros, *(macros or ())), **overrides)
         files = expand(map(str, paths or ()), settings, force_exclude=force_exclude)
+        if force_exclude and not files and not claims:
+            return  # A commit that touches only excluded files passes, however strict the settings.
         tasks = tasks_for(
             files,
             settings,

@@ -38,6 +38,8 @@ class Diagnostic(NamedTuple):
     context: int
     """Where the excerpt should begin, so that it shows both sides."""
     notes: tuple[Note, ...] = ()
+    caveat: bool = False
+    """A lone claim holds, but only on a narrower domain or under another reading."""
 
     @property
     def place(self) -> Place:
@@ -64,9 +66,9 @@ def describe(checked: Checked, step: Step, echoes: Sequence[int] = ()) -> Diagno
     underline = step.blame or (step.repair and step.repair.span) or step.right or sign
     message = step.reason if checked.id is None else f"{step.reason} (id {checked.id})"
     notes = (*_findings(checked, step), *_chain(checked, step, echoes), *_grounds(checked, step))
-    return Diagnostic(
-        step.verdict, message, checked.source, step.offset, underline, (step.left or sign).start, notes
-    )
+    caveat = isinstance(checked.source, Claim) and step.verdict.holds and bool(step.condition or step.reading)
+    context = (step.left or sign).start
+    return Diagnostic(step.verdict, message, checked.source, step.offset, underline, context, notes, caveat)
 
 
 def location(place: Place) -> str:
@@ -114,7 +116,7 @@ def _chain(checked: Checked, step: Step, echoes: Sequence[int]) -> Iterator[Note
 def _grounds(checked: Checked, step: Step) -> Iterator[Note]:
     if step.reading:
         yield Note(f"reading: {step.reading}")
-    for fact in step.facts[:MOST_FACTS]:
+    for fact in sorted(step.facts[:MOST_FACTS], key=lambda fact: fact.offset or 0):
         origin = "the given" if fact.offset is None else f"{_line(checked, step, fact.offset)}:"
         yield Note(f"using {origin}", " ".join(fact.latex.split()))
     if len(step.facts) > MOST_FACTS:

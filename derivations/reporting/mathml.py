@@ -56,7 +56,7 @@ def _mend(element: Element) -> Element:
         element.tag = _LIMITS[element.tag]
         element[0].set("movablelimits", "true")
     elif element.tag == "mover" and len(element) and element[-1].text == "¯":
-        element.set("accent", "true")
+        element[-1].text = "‾"
     elif element.tag == "mi" and text == "~":
         element.tag, element.text = "mo", "∼"
     elif element.get("mathvariant", "").startswith("bold"):

@@ -9,11 +9,11 @@ from time import perf_counter
 
 from derivations.checking.running.results import UNSETTLED, Checked, Result, Summary
 from derivations.checking.step import Verdict
-from derivations.reporting.diagnostics import Diagnostic, Level, coverage, diagnose, location, tally
+from derivations.reporting.diagnostics import Diagnostic, Level, coverage, diagnose, location, plural, tally
 from derivations.reporting.excerpt import Line, excerpt
 from derivations.reporting.printable import printable
 
-MOST_REMARKS = 10
+MOST_REMARKS, MOST_WARNINGS = 10, 3
 """How many diagnostics short of a refutation are shown unasked. More would push the refutations away."""
 LONGEST_NOTE = 400
 
@@ -43,21 +43,22 @@ class Terminal:
         self, results: Iterable[Result], summary: Summary, started: float | None = None
     ) -> Iterator[str]:
         """`summary` must be complete once `results` is exhausted. `started` is a `perf_counter` reading."""
-        remarks = 0
+        room = {"step": MOST_REMARKS, "warning": MOST_WARNINGS}
+        diagnostics = (d for result in results if isinstance(result, Checked) for d in diagnose(result))
         with SpooledTemporaryFile(2**20, "w+", encoding="utf-8") as later:
-            for diagnostic in (
-                d for result in results if isinstance(result, Checked) for d in diagnose(result)
-            ):
+            for diagnostic in diagnostics:
                 if self.verbose or diagnostic.level is Verdict.REFUTED:
                     yield self.render(diagnostic)
-                elif diagnostic.level in (*UNSETTLED, "warning"):
-                    remarks += 1
-                    if self.strict or remarks <= MOST_REMARKS:
+                elif diagnostic.level in (*UNSETTLED, "warning") or diagnostic.caveat:
+                    kind = "warning" if diagnostic.level == "warning" else "step"
+                    room[kind] -= 1
+                    if self.strict or room[kind] >= 0:
                         later.write(self.render(diagnostic))
             later.seek(0)
             yield from later
-        if remarks > MOST_REMARKS and not self.strict:
-            yield f"{remarks - MOST_REMARKS:,} more not shown, none of them refuted: --verbose shows all\n\n"
+        hidden = [plural(-left, f"more {kind}") for kind, left in room.items() if left < 0]
+        if hidden and not self.strict:
+            yield f"{' and '.join(hidden)} not shown, none of them a refutation: --verbose shows all\n\n"
         yield self._summary(summary, started)
 
     def render(self, diagnostic: Diagnostic) -> str:

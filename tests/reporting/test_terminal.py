@@ -54,8 +54,8 @@ def test_one_slip_gives_one_diagnostic_with_all_that_is_known():
           with a = 1, b = 1: the left side is 3, the right side is 4
           it holds with 2b in place of 3b
           the chain is right again from line 5
-          using line 1: u = a + b
           using the given a > 0
+          using line 1: u = a + b
 
         4 steps: 1 proved, 2 refuted, 1 assumed
         """)
@@ -88,7 +88,7 @@ def test_refutations_come_first_and_the_rest_is_kept_short():
     text = report(*book)
     assert text.startswith("notes.md:1:3: refuted")
     assert text.count("undecided: unknown") == MOST_REMARKS
-    assert f"{30 - MOST_REMARKS} more not shown" in text
+    assert f"{30 - MOST_REMARKS} more steps not shown" in text
     assert text.endswith("settled 1 of 31 claims (3%); 1 input could not be checked\n")
     assert report(*book, strict=True).count("undecided: unknown") == 30
 
