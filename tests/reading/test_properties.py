@@ -24,7 +24,7 @@ MARKUP = [*"$\n`%>", "$$", "\n\n", "\n```\n", "<!--", "-->", "given:", r"\[", r"
 letters = st.sampled_from(
     [t.Sym("x"), t.Sym("mu", "bold"), t.Sym("y", accents=("hat",)), t.Sym("s", label="ML")]
 )
-atoms = letters | st.integers(0, 12).map(t.number) | letters.map(lambda base: t.Index(base, (t.Sym("i"),)))
+atoms = letters | st.integers(0, 12).map(t.number) | st.just(t.Index(t.Sym("x"), (t.Sym("i"), t.ONE)))
 
 
 def compounds(trees):

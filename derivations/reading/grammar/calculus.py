@@ -125,7 +125,8 @@ def _ends_operand(items: Items, first: int, position: int) -> bool:
     before, item = items[position - 1 : position + 1]
     if item.kind == "times":
         follows_bracket = position == first + 1 and before.kind == "group"
-        return follows_bracket or any(map(_is_operator, items[position + 1 : position + 2]))
+        is_product = item.text in ("dot", "cross", "star", "/")
+        return follows_bracket or not is_product or any(map(_is_operator, items[position + 1 : position + 2]))
     return _is_operator(item) and not (before.kind in PREFIXES or _is_operator(before))
 
 

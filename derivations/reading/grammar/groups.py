@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 
 from derivations.formula.tree import (
@@ -30,7 +31,7 @@ from derivations.reading.grammar.names import name
 from derivations.reading.grammar.parser import SET_OPERATIONS, Parser, fail
 from derivations.reading.grammar.scripts import raised, scripted
 from derivations.reading.grammar.usage import is_lone
-from derivations.reading.latex.items import Item, has, plain, split
+from derivations.reading.latex.items import TIGHT, Item, has, plain, split
 
 _MOST_DIGITS = 1000
 _ROUNDINGS = {"⌊⌋": "floor", "⌈⌉": "ceil"}
@@ -44,11 +45,22 @@ def numeral(parser: Parser, item: Item) -> Expr:
     span = Span(item.start, item.end)
     if item.font and item.text in ("0", "1"):
         tree = Sym(item.text, "bold", span=span)
-    elif "." in item.text:
-        tree = Num(Fraction(item.text), len(item.text.partition(".")[2]), span=span)
-    else:
+    elif item.text.isdigit():
         tree = Num(Fraction(int(item.text)), span=span)
-    return tree if item.bare else scripted(parser, tree, item, item.start)
+    else:
+        places = max(0, -int(Decimal(item.text).as_tuple().exponent))
+        tree = Num(Fraction(item.text), places, span=span)
+    if not item.bare:
+        return scripted(parser, tree, item, item.start)
+    first, following = parser.position - 1, parser.peek()
+    if following and _is_numeric_fraction(following) and parser.turns(item, "it is a mixed number"):
+        return Add((tree, parser.factor()), span=parser.since(first))
+    return tree
+
+
+def _is_numeric_fraction(item: Item) -> bool:
+    is_fraction = item.kind == "fraction" and item.bare and item.space == TIGHT
+    return is_fraction and all(plain(part).isdigit() for part in item.parts)
 
 
 def constant(parser: Parser, item: Item) -> Expr:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
-from derivations.formula.tree import Call, Expr, Index, Pow, Space, Span, Sym
+from derivations.formula.tree import Apply, Call, Expr, Index, Pow, Space, Span, Sym
 from derivations.reading.grammar import calculus, moments
 from derivations.reading.grammar.calls import arguments
 from derivations.reading.grammar.parser import Parser, fail
@@ -16,6 +16,7 @@ from derivations.reading.latex.items import SPACED, TIGHT, Item, Items, has, pla
 
 _USUAL_FUNCTIONS = frozenset({"f", "g", "h", "p", "q", "F", "G", "P", "Gamma", "Phi", "psi", "ell", "O"})
 _ALWAYS_FUNCTIONS = frozenset({"f", "g", "Gamma"})
+_INDICES = frozenset("ijklmnt0123456789")
 _SQUARE_BRACKETED = frozenset({"f", "g", "p", "P", "H", "Gamma", "Phi"})
 _SIGNS: dict[str, Literal["", "positive", "nonnegative"]] = {
     "": "",
@@ -56,6 +57,7 @@ def _decorated(parser: Parser, item: Item) -> tuple[Expr, Items]:
         symbol = symbol.but(label=",".join(filter(None, (label, upper_label))))
     span = Span(item.start, end)
     if indices or above.upper:
+        symbol = symbol.but(span=span) if symbol.label else symbol
         return Index(symbol, indices, above.upper, span=span), rest
     return symbol if end == item.end else symbol.but(span=span), rest
 
@@ -116,6 +118,8 @@ def _likelier(
         return True, "none"
     if factor:
         return False, "slight" if group.space == TIGHT and not is_sum else "none"
+    if is_sum and item.sub and all(part.text in _INDICES for part in item.sub):
+        return False, "real"
     if (item.text in _USUAL_FUNCTIONS or item.font in ("cal", "bb")) and not _is_complement(content):
         return (True, "slight") if not is_sum else (group.space == TIGHT or item.text.islower(), "real")
     return False, "real" if group.space == TIGHT and not has_power else "none"
@@ -160,10 +164,27 @@ def _increment(parser: Parser, item: Item) -> Expr | None:
     return name(parser, replace(letter, text=f"Delta_{letter.text}", start=item.start))
 
 
+def _combinations(parser: Parser, item: Item) -> Expr | None:
+    """In much of the world `C_n^k` is a binomial coefficient."""
+    if item.font == "bb":
+        return _space(parser, item)
+    if item.font or not item.sub or not item.sup or not has(item.sup[:1], "name", "number"):
+        return None
+    is_count = plain(item.sub[:1]) in ("n", "m", "N") or (
+        plain(item.sub).isdigit() and plain(item.sub) not in "0123"
+    )
+    if not is_count or plain(item.sup) == "T" or parser.turns(item, "C with two scripts is a power"):
+        return None
+    return Apply(
+        "binomial", (parser.expression(item.sub, item), parser.expression(item.sup, item)), span=item.span
+    )
+
+
 _SPECIAL: dict[str, Callable[[Parser, Item], Expr | None]] = {
-    **dict.fromkeys("RNZQCS", _space),
+    **dict.fromkeys("RNZQS", _space),
     **dict.fromkeys(("E", "V", "Var", "var", "VAR", "Cov", "cov", "COV"), moments.moment),
     **dict.fromkeys(("I", "chi"), moments.indicator),
+    "C": _combinations,
     "d": calculus.differential,
     "Delta": _increment,
 }

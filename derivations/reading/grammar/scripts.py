@@ -140,7 +140,14 @@ def superscript(parser: Parser, name: Item) -> Superscript:
         other = "a bracketed superscript is " + ("a power" if counts else "an index")
         if has(content, "comma") or counts != parser.turns(rest[0], other, strained=len(content) == 1):
             return Superscript(tuple(accents), "", parser.members(content, name), rest[1:])
+    if _is_step(parser, rest) and not parser.turns(name, "a superscript that counts steps is a power"):
+        return Superscript(tuple(accents), "", (parser.expression(rest, name),), ())
     return Superscript(tuple(accents), "", (), rest)
+
+
+def _is_step(parser: Parser, script: Items) -> bool:
+    """Whether it is the t, t+1 or t-1 of a page that has a recurrence in t."""
+    return script[0].text in parser.usage.steps and plain(script[1:]) in ("", "+1", "-1")
 
 
 def _could_count(content: Items) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from derivations.reading.grammar.scope import is_differential, mentions
-from derivations.reading.latex.items import SPACED, VALUES, Item, Items, has, runs
+from derivations.reading.latex.items import SPACED, VALUES, Item, Items, has, plain, runs, split
 
 Key: TypeAlias = tuple[str, str, bool]
 
@@ -38,6 +38,8 @@ class Usage:
         """The names seen in arithmetic, with no bracket after them."""
         self.matrices: set[str] = set()
         """The letters seen with two indices."""
+        self.steps: set[str] = set()
+        """The superscripts that count the steps of a recurrence, as in `w^{t+1} = w^t - g`."""
         self.has_calculus = False
         self.has_top = False
         """A transpose is written somewhere with a sign that cannot be a power."""
@@ -59,6 +61,8 @@ class Usage:
             if kind == "name":
                 after = run[position + 1] if position + 1 < len(run) else None
                 self._note_name(item, before, after)
+                if item.sup and len(item.sup) == 3 and _begins_recurrence(run, position):
+                    self.steps.add(item.sup[0].text)
                 if item.text == "E" and after is not None and not self.e_is_function:
                     self.e_is_function = _defines_function(run, position)
             elif kind == "operator":
@@ -114,3 +118,12 @@ def _defines_function(run: Items, position: int) -> bool:
     value = run[position + 2 :]
     is_definition = len(letters) == len(group.parts[0]) and not has(value, "integral")
     return is_definition and mentions(value, letters) and not mentions(value, ["E"])
+
+
+def _begins_recurrence(run: Items, position: int) -> bool:
+    name, rest = run[position], run[position + 1 : position + 30]
+    if plain(name.sup or ()) not in ("t+1", "k+1", "l+1", "i+1") or name.is_name("e"):
+        return False
+    opens = not position or run[position - 1].kind in ("row", "cell", "gap")
+    value = [item for item in split(rest, ("row",))[0] if item.kind != "cell"]
+    return opens and has(value[:1], "relation") and has(value, "plus", "operator", "nabla")

@@ -28,6 +28,8 @@ _THOUSANDS = re.compile(r"(?:\{,\}|\\,)(?=\d{3})|,(?=0\d\d)")
 """A bare comma may divide a list, unless a leading zero rules that out."""
 _UNSCRIPTED = LAYOUT | {"relation", "plus", "times", "comma", "open", "arrow"}
 _MISTAKEN_OPERATORS = {"Sigma": "sum", "Pi": "product"}
+_ARGUMENT_STARTS = {*"([ABCSXW", r"\left", r"\mathbf", r"\Sigma"}
+_EXPONENT = re.compile(r"e[-+]?\d{1,2}(?![\d^])")
 _DIFFERENTIALS = frozenset("d" + letter for letter in "rstuvwxyz")
 
 
@@ -190,7 +192,7 @@ class Builder:
         if self.font == "cal" or (self.font is None and letters not in _DIFFERENTIALS):
             words = [letters]
         else:
-            words = vocabulary.bare_words(letters, tokens[last][0] in ("(", "[", r"\left"))
+            words = vocabulary.bare_words(letters, called=tokens[last][0] in _ARGUMENT_STARTS)
         for text in words:
             self.position = first + len(text)
             if len(text) == 1 or self.font == "cal":
@@ -211,11 +213,18 @@ class Builder:
                 self.position += len(separator[0].replace("\\", ""))
             else:
                 break
+        if self.peek() == "e" and not alone and ("." in digits or digits == "1"):  # 2e-1 may well be 2e - 1
+            exponent = _EXPONENT.match(self.ahead(5))
+            digits += exponent[0] if exponent else ""
+            self.position += len(exponent[0]) if exponent else 0
         self.add("number", digits, token).font = self.font or ""
 
     def _relation(self, token: Token) -> None:
         word, offset = token[:2]
         comparison, defines = vocabulary.COMPARISONS[word], word in vocabulary.DEFINING
+        if word in "<>" and self._is_angle(word):
+            self.add("open" if word == "<" else "close", word, token)
+            return
         if word in _BEFORE_EQUALS and self.peek() == "=" and not self.tokens[self.position][3]:
             self.position += 1
             comparison = vocabulary.COMPARISONS[_BEFORE_EQUALS[word]]
@@ -226,6 +235,14 @@ class Builder:
         elif comparison == "perp" and self.items and self.items[-1].text == "perp":
             return
         self.add("relation", comparison, token).sign = Sign(comparison, offset, defines)
+
+    def _is_angle(self, sign: str) -> bool:
+        """Whether a < or > is a bracket, as in `<x, y> = 0`: a relation needs something on its left."""
+        if sign == ">":
+            brackets = (item for item in reversed(self.items[-30:]) if item.text in ("<", ">"))
+            return next((item.kind == "open" for item in brackets), False)
+        is_operand = not self.items or self.items[-1].kind in ("relation", "plus", "times", "open")
+        return is_operand and re.match(r"[^<=&]+>", self.ahead(30)) is not None
 
     def _unknown(self, token: Token) -> None:
         word = token[0]

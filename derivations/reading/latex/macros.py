@@ -88,7 +88,7 @@ def _invoke(macro: Macro, call: Token, pending: list[Token], allowance: int) -> 
         return None
     _, start, end, blank = call
     source = _Taken(pending)
-    arguments = _arguments(macro, source)
+    arguments = _arguments(macro, call, source)
     end = max(end, source.end)
     result: list[Token] = []
     for word, _, _, spaced in macro.body:
@@ -139,14 +139,14 @@ class _Taken:
         return self.until("]") if self.skip("[") else None
 
 
-def _arguments(macro: Macro, source: _Taken) -> dict[str, list[Token]]:
+def _arguments(macro: Macro, call: Token, source: _Taken) -> dict[str, list[Token]]:
     source.skip(macro.prefix)
     if macro.starred:
         source.skip("*")
     values: list[list[Token]] = []
     if macro.default is not None:
         option = source.option()
-        values.append(macro.default if option is None else option)
+        values.append([(word, *call[1:]) for word, *_ in macro.default] if option is None else option)
     values += [source.until(end) if end else source.argument() for end in macro.parameters[len(values) :]]
     return {f"#{number}": value for number, value in enumerate(values, 1)}
 

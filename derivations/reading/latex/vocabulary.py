@@ -167,8 +167,8 @@ def joint_of(text: str) -> Joint | None:
 
 
 _ANYWHERE = "arg(?:max|min)|arc(?:sin|cos|tan)|(?:sin|cos|tan)h?|log|exp|ln|const"
-_WHOLE = "max|min|lim|det|diag|Var|Cov|Corr|var|cov|rank|sign|sgn|erf|RSS|TSS|ESS|MSE|SSE|SSR|ELBO|AIC|BIC"
-_SHORT = "[Tt]r|KL|Pr|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val"
+_WHOLE = "arg|max|min|lim|det|diag|[Vv]ar|[Cc]ov|Corr|rank|sign|sgn|erf|[RTE]SS|MSE|SS[ERTBW]|ELBO|[AB]IC"
+_SHORT = "[Tt]r|KL|Pr|SE|SD|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val"
 _PRONOUNCEABLE = "[A-Z](?=[a-z]*[aeiou])[a-z]{3,}|(?=[a-z]*[aeiou])[a-z]{5,}"
 _BARE_WORD = re.compile(
     rf"^(?:{_SHORT}|{_PRONOUNCEABLE})(?=\()|^(?:if|for|and|where|otherwise)\b|(?:{_WHOLE})\b|{_ANYWHERE}|\w"
