@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from derivations.context.problem import Axis, Domain, Quantity, Variable
+from derivations.context.problem import Axis, Domain, Quantity, Setting, Variable
 from derivations.formula.names import python_name
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import ONE, Expr, Sym, number
 from derivations.kernels.errors import KernelError
-from derivations.kernels.extents import family_axes, subscripts, unnamed_size
+from derivations.kernels.extents import family_axes, indexings, unnamed_size
 from derivations.kernels.fused import shape
 from derivations.kernels.linear import length, linear
+
+_INDEX_LETTERS = frozenset("ijknt")  # in x_{i+j} a free i is an index, but in x_{n+h} a free h is a lag
 
 
 @dataclass(frozen=True)
@@ -71,20 +73,33 @@ def signature_of(quantity: Quantity) -> Signature:
         _parameter(names[symbol], setting.variables.get(symbol, Variable(symbol)), found, symbol in counts)
         for symbol, found in axes.items()
     ]
-    measures = _measures(parameters)
+    lags = {variable.symbol for variable in variables if not variable.is_size}
+    measures = _measures(parameters, lags)
     measured = {measure.size for measure in measures}
     passed = tuple(parameter for parameter in parameters if parameter.symbol not in measured)
     return Signature(passed, measures, indices, tuple(result))
 
 
 def _free_indices(quantity: Quantity) -> dict[Sym, Axis]:
-    """One with no known range runs along the first array that it indexes."""
-    tree, variables = quantity.tree, quantity.setting.variables
-    found = {symbol: variables[symbol].runs_over for symbol in free_symbols(tree)}
-    for symbol, position, index, ranges in subscripts(tree, {}):
-        if isinstance(index, Sym) and index not in ranges and not (found[index] or variables[index].is_size):
-            found[index] = _axes(variables[symbol], {})[position]
+    """One with no known range runs along the first array that it indexes, as far as that allows."""
+    tree, setting = quantity.tree, quantity.setting
+    found = {symbol: setting.variables[symbol].runs_over for symbol in free_symbols(tree)}
+    plainest_first = sorted(indexings(tree, {}), key=lambda use: not isinstance(use[2], Sym))
+    for base, position, subscript, ranges in plainest_first:
+        for index in free_symbols(subscript):
+            if index in ranges or found[index] or setting.variables[index].is_size:
+                continue
+            if index == subscript:
+                found[index] = _axes_of(base, setting)[position]
+            elif index.letter in _INDEX_LETTERS and index in linear(subscript).terms:
+                found[index] = Axis(ONE, unnamed_size(index, 0))
     return {symbol: axis for symbol, axis in found.items() if axis}
+
+
+def _axes_of(base: Expr, setting: Setting) -> list[Axis]:
+    if isinstance(base, Sym):
+        return _axes(setting.variables[base], {})
+    return [Axis(ONE, size) for size in shape(base, setting) if size != ONE] or [Axis(ONE, ONE)]
 
 
 def _axes(variable: Variable, families: Mapping[tuple[Sym, int], Axis]) -> list[Axis]:
@@ -118,10 +133,10 @@ def _names(symbols: list[Sym]) -> dict[Sym, str]:
     return names
 
 
-def _measures(parameters: list[Parameter]) -> tuple[Measure, ...]:
+def _measures(parameters: list[Parameter], lags: set[Sym]) -> tuple[Measure, ...]:
     """Solve the dimensions for the sizes, simplest first. Of N and k in N + k, the caller gives k."""
     places = [(parameter, axis) for parameter in parameters for axis in range(len(parameter.dimensions))]
-    known: set[Sym] = set()
+    known = set(lags)
     measures = []
 
     def unknown(place: tuple[Parameter, int]) -> list[Sym]:

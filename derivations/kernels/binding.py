@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import Any
@@ -166,8 +167,8 @@ def _as_array(name: str, value: Any) -> NDArray[Any]:
 
 
 def _closed_limits(domain: Domain) -> tuple[float, float]:
-    low = -math.inf if domain.low is None else float(domain.low)
-    high = math.inf if domain.high is None else float(domain.high)
+    low = -sys.float_info.max if domain.low is None else float(domain.low)
+    high = sys.float_info.max if domain.high is None else float(domain.high)
     return (
         math.nextafter(low, math.inf) if domain.low_open else low,
         math.nextafter(high, -math.inf) if domain.high_open else high,

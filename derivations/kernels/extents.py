@@ -29,15 +29,15 @@ def _extreme(form: Linear, ranges: Ranges, direction: int) -> Linear | None:
     return form if all(isinstance(atom, Sym) for atom in form.terms) else None
 
 
-def subscripts(tree: Expr, ranges: Ranges) -> Iterator[tuple[Sym, int, Expr, Ranges]]:
-    """Every (symbol, position, subscript), with the indices in scope there."""
-    if isinstance(tree, Index) and isinstance(tree.base, Sym):
+def indexings(tree: Expr, ranges: Ranges) -> Iterator[tuple[Expr, int, Expr, Ranges]]:
+    """Every (base, position, subscript), with the indices in scope there."""
+    if isinstance(tree, Index):
         for position, subscript in enumerate(tree.indices):
             yield tree.base, position, subscript, ranges
     if (bound := bound_symbol(tree)) is not None:
         ranges = {index: axis for index, axis in ranges.items() if index != bound} | {bound: _range(tree)}
     for child in tree.children:
-        yield from subscripts(child, ranges)
+        yield from indexings(child, ranges)
 
 
 def _range(binder: Expr) -> Axis | None:
@@ -49,9 +49,8 @@ def _range(binder: Expr) -> Axis | None:
 def family_axes(tree: Expr, setting: Setting, indices: Ranges) -> dict[tuple[Sym, int], Axis]:
     """For each index of each family, the first and the last member that its array holds."""
     spans: dict[tuple[Sym, int], list[tuple[Linear, Linear]]] = defaultdict(list)
-    for symbol, position, subscript, ranges in subscripts(tree, indices):
-        axes = setting.variables[symbol].axes
-        if position < len(axes):
+    for symbol, position, subscript, ranges in indexings(tree, indices):
+        if isinstance(symbol, Sym) and position < len(axes := setting.variables[symbol].axes):
             found = spans[symbol, position]
             if (declared := axes[position]) and not any(map(ranges.__contains__, _symbols(declared))):
                 found.append((linear(declared.low), linear(declared.high)))

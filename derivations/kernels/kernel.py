@@ -5,17 +5,18 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from derivations.context.problem import Quantity
+from derivations.context.problem import Quantity, Setting
 from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name
 from derivations.formula.tree import Derivative, Expr
 from derivations.kernels.arguments import signature_of
 from derivations.kernels.binding import Binder
-from derivations.kernels.errors import ArgumentError
+from derivations.kernels.errors import ArgumentError, KernelError
 from derivations.kernels.lowering.nodes import GRID, check_computable, lower
 from derivations.kernels.stable import stabilise
 from derivations.kernels.writing.source import source_names, write_source
@@ -29,6 +30,7 @@ class Kernel:
 
     def __init__(self, quantity: Quantity) -> None:
         self.quantity = quantity
+        quantity = Quantity(quantity.tree, _with_closed_ends(quantity.setting))
         check_computable(quantity.tree)
         tree = _differentiated(quantity)
         self.signature = signature_of(quantity)
@@ -101,15 +103,31 @@ class Kernel:
 
 def compile_kernel(quantity: Quantity) -> Kernel:
     """Raises `KernelError` if the quantity cannot be computed from arrays."""
-    return Kernel(quantity)
+    try:
+        return Kernel(quantity)
+    except RecursionError:
+        raise KernelError("the formula is nested too deeply to compile") from None
+
+
+def _with_closed_ends(setting: Setting) -> Setting:
+    """A range that is only implied, as by a density, admits its ends: a grid is likely to start on one."""
+    closed = {
+        symbol: replace(variable, domain=replace(variable.domain, low_open=False, high_open=False))
+        for symbol, variable in setting.variables.items()
+        if not variable.declared
+    }
+    return replace(setting, variables={**setting.variables, **closed})
 
 
 def _differentiated(quantity: Quantity) -> Expr:
     if not any(isinstance(node, Derivative) for node in quantity.tree.walk()):
         return quantity.tree
-    from derivations.symbolic.calculus import differentiate
+    from derivations.symbolic.calculus import CalculusError, differentiate
 
-    return differentiate(quantity.tree, quantity.setting)
+    try:
+        return differentiate(quantity.tree, quantity.setting)
+    except CalculusError as error:
+        raise KernelError(f"a kernel cannot compute this derivative: {error}") from error
 
 
 def _define(source: str) -> Callable[..., Any]:

@@ -18,6 +18,7 @@ from derivations.formula.tree import (
     Apply,
     Div,
     Expr,
+    Filled,
     Mul,
     Neg,
     Pow,
@@ -35,7 +36,7 @@ from derivations.kernels.factors import (
     negated,
     terms_of,
 )
-from derivations.kernels.fused import is_scalar
+from derivations.kernels.fused import is_scalar, shape
 from derivations.kernels.linear import constant
 from derivations.kernels.signs import is_integer, is_nonnegative, is_positive
 
@@ -76,11 +77,21 @@ class Logarithms:
         return is_scalar(tree, self._setting)
 
     def _product(self, tree: Expr) -> Expr:
-        """Factors that may overflow one by one are joined, and 0 log 0 is 0."""
+        """Factors that may overflow one by one are joined."""
         negative, above, below = factors_of(tree, self._setting)
         kinds = [self._growth(factor) for factor in above + below]
         if 2 in kinds and sum(kinds) > 2:
             return self._scaled(tree).tree()
+        match above[-1:]:
+            case [Apply("exp", (entries,))] if 2 in kinds and not self._is_scalar(entries):  # a softmax
+                coefficient, exponent = self._scaled(Factors(negative, above[:-1], below).tree())
+                shift = Filled(exponent, *shape(entries, self._setting))
+                return multiplied(coefficient, apply("exp", Add((self.stabilise(entries), shift))))
+        return self._weighted_log(Factors(negative, above, below)) or tree.map(self.stabilise)
+
+    def _weighted_log(self, factors: Factors) -> Expr | None:
+        """0 log 0 is 0."""
+        negative, above, below = factors
         logs = [f for f in above if isinstance(f, Apply) and f.function == "log" and self._is_scalar(f)]
         weights = [f for f in above if f not in logs and self._may_vanish(f)]
         if len(logs) == 1 and weights and not is_positive(logs[0].args[0], self._setting):
@@ -89,7 +100,7 @@ class Logarithms:
                     rest = [self.stabilise(f) for f in above if f != logs[0] and f not in weights]
                     weighted = self._times(multiplied(*map(self.stabilise, weights)), log)
                     return Factors(negative, (weighted, *rest), tuple(map(self.stabilise, below))).tree()
-        return tree.map(self.stabilise)
+        return None
 
     def _may_vanish(self, factor: Expr) -> bool:
         return self._is_scalar(factor) and not is_positive(factor, self._setting)
@@ -160,6 +171,9 @@ class Logarithms:
         return ONE if is_nonnegative(tree, self._setting) else apply("sign", tree)
 
     def _sign_and_log(self, value: Scaled) -> Scaled:
+        match value.coefficient:
+            case Pow(Apply("sign")):
+                return value
         sign = self._sign(value.coefficient)
         size = value.coefficient if sign == ONE else apply("abs", value.coefficient)
         return Scaled(sign, added([self._plain_log(size), value.exponent]))

@@ -123,6 +123,53 @@ CASES = [
     ),
 ]
 
+DATA = r"\sum_{n=1}^N"
+UNTUNED = [
+    Case(
+        "relative error",
+        rf"\frac1N {DATA} |\frac{{p_n - x_n}}{{p_n}}|",
+        lambda p, x: np.mean(np.abs((p - x) / p)),
+    ),
+    Case("Brier score", rf"\frac1N {DATA} (q_n - t_n)^2", lambda q, t: np.mean((q - t) ** 2)),
+    Case(
+        "Canberra distance",
+        rf"{DATA} \frac{{|x_n - y_n|}}{{|x_n| + |y_n|}}",
+        lambda x, y: np.sum(np.abs(x - y) / (np.abs(x) + np.abs(y))),
+    ),
+    Case(
+        "pinball loss",
+        rf"{DATA} \max(\mu \cdot (y_n - x_n), (\mu - 1)(y_n - x_n))",
+        lambda mu, x, y: np.sum(np.maximum(mu * (d := y - x), (mu - 1) * d)),
+    ),
+    Case(
+        "kurtosis",
+        rf"\frac{{N {DATA} (x_n - \bar x)^4}}{{({DATA} (x_n - \bar x)^2)^2}}",
+        lambda x: np.mean((d := x - np.mean(x)) ** 4) / np.mean(d**2) ** 2,
+    ),
+    Case(
+        "Rosenbrock",
+        r"\sum_{n=1}^{N-1} (100 (x_{n+1} - x_n^2)^2 + (1 - x_n)^2)",
+        lambda x: np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2),
+    ),
+    Case(
+        "Wald exponent",
+        rf"{DATA} \frac{{b \cdot (p_n - \mu)^2}}{{2 \mu^2 p_n}}",
+        lambda b, p, mu: np.sum(b * (p - mu) ** 2 / (2 * mu**2 * p)),
+    ),
+    Case(
+        "beta log-kernel",
+        rf"{DATA} ((a - 1) \ln p_n + (b - 1) \ln(1 - p_n))",
+        lambda a, b, p: np.sum((a - 1) * np.log(p) + (b - 1) * np.log(1 - p)),
+    ),
+    Case(
+        "Poisson regression",
+        rf"{DATA} (c_n \cdot (a + b x_n) - e^{{a + b x_n}})",
+        lambda c, a, b, x: np.sum(c * (z := a + b * x) - np.exp(z)),
+    ),
+    Case("von Mises exponent", rf"{DATA} b \cos(x_n - \mu)", lambda b, x, mu: b * np.sum(np.cos(x - mu))),
+]
+"""Written after the tuning was done, to show how far it carries."""
+
 
 def data(size):
     rng = np.random.default_rng(0)
@@ -187,7 +234,7 @@ def row(case, values, size):
 
 
 def main(words):
-    cases = [case for case in CASES if not words or any(word in case.name for word in words)]
+    cases = [case for case in CASES + UNTUNED if not words or any(word in case.name for word in words)]
     for size in SIZES:
         values = data(size)
         print(f"\n| N = {size:,} | kernel | NumPy | × NumPy | × SciPy | × lambdify | MB |\n|{' --- |' * 7}")

@@ -39,6 +39,7 @@ def test_small_integers_do_not_wrap_around():
         (SQUARES, {"x": [[1, 2]], "mu": 0}, r"x must be a 1-D array, but it has shape \(1, 2\)"),
         (SQUARES, {"x": [[1, 2], [3]], "mu": 0}, "x must be a real number or a rectangular array"),
         (SQUARES, {"x": [1, None], "mu": 0}, "x must be a real number"),
+        (SQUARES, {"x": [1], "mu": 10**400}, "mu must be a real number"),
         (SQUARES, {"x": [1j], "mu": 0}, "x must hold real numbers, not complex"),
         (SQUARES, {"x": [1], "mu": "0"}, "mu must hold real numbers, not str"),
         (SQUARES, {"x": np.ma.array([1, 2], mask=[0, 1]), "mu": 0}, "x has masked entries"),
@@ -118,6 +119,10 @@ def test_scalars_broadcast_against_each_other():
 
 def test_a_quotient_of_integers_is_exact():
     assert kernel(r"\sum_{k=1}^K \lfloor \frac{3 k}{3 K} \rfloor")(K=49) == 1
+
+
+def test_a_long_formula_compiles():
+    assert kernel(" + ".join(f"{k} x" for k in range(400)))(x=1) == 399 * 200
 
 
 def test_a_limit_may_be_an_array():

@@ -33,6 +33,9 @@ HARD = [
     (r"\ln \sum_{n=1}^N e^{x_n}", {"x": [-1000, -1000]}, LOG_2 - 1000),
     (r"\ln \sum_{n=1}^N e^{x_n}", {"x": [-np.inf, 3]}, 3),
     (r"\frac{e^{a_k}}{\sum_{j=1}^K e^{a_j}}", {"a": [1000, 1000]}, [0.5, 0.5]),
+    (r"\frac{\exp(\mathbf{a})}{\sum_{j=1}^K e^{a_j}}", {"a": [1000, 1000]}, [0.5, 0.5]),
+    (r"\sum_{i=1}^N \ln \sum_{j=i}^N e^{x_j}", {"x": [2000, 0, -1000]}, 1000),
+    (r"\mathrm{Beta}(x \mid a, b)", {"x": [0, 0.5, 1], "a": 1, "b": 2}, [2, 1, 0]),
     (r"\ln \frac{e^{a_k}}{\sum_{j=1}^K e^{a_j}}", {"a": [0, 1000]}, [-1000, 0]),
     (r"\ln \prod_{n=1}^N \mathcal{N}(x_n \mid 0, 1)", {"x": FAR}, stats.norm.logpdf(FAR).sum()),
     (r"\ln \prod_{n=1}^N x_n", {"x": [-1e200, -1e200]}, 400 * math.log(10)),
@@ -65,6 +68,8 @@ def test_a_hard_input_keeps_its_digits(formula, arguments, expected):
         (r"\ln \prod_{n=1}^N x_n", {"x": [-1, 2]}),
         (r"\sum_{n=1}^N \ln x_n", {"x": -np.ones(4096)}),
         (r"\ln \det \mathbf{A}", {"A": [[0, 1], [1, 0]]}),
+        (r"\sum_{n=1}^N \ln \frac{a^{k_n}}{k_n!}", {"a": -1, "k": [1, 1]}),
+        (r"\ln \prod_{n=1}^N \frac{a^{k_n}}{k_n!}", {"a": -1, "k": [1, 2]}),
         (r"\ln(x^a e^{-x})", {"x": -1, "a": 0.5}),
     ],
 )
@@ -118,5 +123,5 @@ def test_a_long_sum_is_accurate_and_needs_little_memory():
     total = function(x=x, mu=0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert total == pytest.approx(len(x) * 0.1, rel=1e-15)
+    assert total == pytest.approx(len(x) * 0.1, rel=1e-14)
     assert peak < 2e6

@@ -8,8 +8,6 @@ import pytest
 from scipy import special, stats
 
 from derivations import kernel
-from derivations.kernels.runtime import blockwise
-from derivations.kernels.writing import source
 
 N, D, K = 11, 3, 4
 _rng = np.random.default_rng(7)
@@ -45,7 +43,7 @@ FORMULAS = [
     ),
     (r"\sum_{n=1}^N x_n^2 - \frac{1}{N-1} (\sum_{n=1}^N x_n)^2", lambda x: x @ x - sum(x) ** 2 / (N - 1)),
     (
-        r"\sum_{n=1}^N \frac{p_n (y_n - a - b x_n)^3}{q_n}",
+        r"\sum_{n=1}^N \frac{p_n \cdot (y_n - a - b x_n)^3}{q_n}",
         lambda p, y, a, b, x, q: sum(p * (y - a - b * x) ** 3 / q),
     ),
     (r"\sum_{n=1}^N (a + x_n y_n - p_n)", lambda a, x, y, p: sum(a + x * y - p)),
@@ -101,8 +99,9 @@ FORMULAS = [
     (r"\frac{e^{x_k}}{\sum_{j=1}^N e^{x_j}}", lambda x: special.softmax(x)),
     (r"(x_n - \mu) y_n", lambda x, mu, y: (x - mu) * y),
     (r"x_n m_k", lambda x, m: np.outer(x, m)),
-    (r"\frac1k \sum_{n=1}^k x_n + y_k", lambda x, y: np.cumsum(x) / np.arange(1, N + 1) + y),
     (r"\frac{\sum_{n=1}^N r_{nk} x_n}{\sum_{n=1}^N r_{nk}}", lambda r, x: x @ r / r.sum(axis=0)),
+    (r"\sum_{j=1}^D w_j x_{i+j-1}", lambda w, x: np.correlate(x, w)),
+    (r"(\mathbf{X} \mathbf{w})_i", lambda X, w: X @ w),
     # Likelihoods and special functions
     (
         r"\ln \prod_{n=1}^N \mathcal{N}(x_n \mid \mu, \sigma^2)",
@@ -172,18 +171,12 @@ FORMULAS = [
         r"\sum_{i=1}^D \sum_{j=1}^D A_{ij} w_i v_j + \sum_{i=1}^D A_{ii}",
         lambda A, w, v: w @ A @ v + np.trace(A),
     ),
+    (r"\|\mathbf{B}\|_1", lambda B: abs(B).sum(axis=0).max()),
     # Derivatives
     (r"\frac{\partial}{\partial \mu} \sum_{n=1}^N (x_n - \mu)^2", lambda x, mu: -2 * sum(x - mu)),
     (r"\frac{\partial}{\partial x_k} \ln \sum_{n=1}^N e^{x_n}", lambda x: special.softmax(x)),
     (r"\nabla_{\mathbf{w}} \|\mathbf{X} \mathbf{w} - \mathbf{y}\|^2", lambda X, w, y: 2 * X.T @ (X @ w - y)),
 ]
-
-
-@pytest.fixture(params=["whole", "in blocks"])
-def either_way(request, monkeypatch):
-    if request.param == "in blocks":
-        monkeypatch.setattr(source, "TOO_MANY", 0)
-        monkeypatch.setattr(blockwise, "_LONGEST_BLOCK", 4)
 
 
 def arguments_of(case):

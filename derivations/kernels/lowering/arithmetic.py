@@ -10,6 +10,7 @@ import numpy as np
 from derivations.kernels.graph import FIRST, ONE, ZERO, ArrayExpr, Code, Constant, Map
 
 _LARGEST_UNROLLED_POWER = 16
+_LONGEST_CHAIN = 16
 _MINUS_ONE = Constant(-1.0)
 
 
@@ -79,6 +80,13 @@ def add(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:
     return call("np.add", left, right)
 
 
+def add_all(terms: list[ArrayExpr]) -> ArrayExpr:
+    """From the left, as written, but a long sum by halves, so that the graph stays shallow."""
+    if len(terms) <= _LONGEST_CHAIN:
+        return reduce(add, terms)
+    return add(add_all(terms[: len(terms) // 2]), add_all(terms[len(terms) // 2 :]))
+
+
 def subtract(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:
     return add(left, _flipped(right))
 
@@ -123,7 +131,8 @@ def _least_rank(operands: list[ArrayExpr]) -> float:
 
 def _product(operands: list[ArrayExpr]) -> ArrayExpr:
     """Smaller operands meet first, so that few passes are over a large array."""
-    return reduce(_times, sorted(operands, key=lambda f: (len(f.axes), not isinstance(f, Constant))), ONE)
+    ordered = sorted(operands, key=lambda factor: (len(factor.axes), not isinstance(factor, Constant)))
+    return reduce(_times, ordered) if ordered else ONE
 
 
 def _times(left: ArrayExpr, right: ArrayExpr) -> ArrayExpr:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from derivations.formula.names import python_name
-from derivations.formula.symbols import free_symbols, stem
-from derivations.formula.tree import ONE, Expr, Index, Sym, minus, number
+from derivations.formula.tree import ONE, Expr, Index, Sym, minus
 from derivations.kernels.extents import span
 from derivations.kernels.graph import FIRST, NAN, ArrayExpr, Code, Packed, Range, Take
 from derivations.kernels.linear import Linear, linear
@@ -27,19 +25,16 @@ def _entries_of_expression(base: Expr, indices: tuple[Expr, ...], scope: Scope, 
     sizes = [size for size in scope.shape(base) if size != ONE]
     if not sizes:
         return scope.value(base)
-    symbols = [symbol for symbol in free_symbols(base) if symbol in scope.arrays]
-    first = number(scope.setting.variables[symbols[0]].first) if symbols else ONE
     if len(indices) > len(sizes):  # a vector's entry, written with a row and a column
         indices = indices[1:] if scope.shape(base).rows == ONE else indices[:1]
-    positions = [scope.whole(minus(index, first)) for index in indices]
+    positions = [scope.whole(minus(index, ONE)) for index in indices]
     axes = [p.axis for p in positions if isinstance(p, Range) and p.start == FIRST]
     axes += [axis for axis in place if axis]
     if [axis.length for axis in axes] == [scope.whole(size) for size in sizes]:
         return scope.value(base, Place(axes[0], axes[-1]))
     own = scope.place(base)
     source = Packed(scope.value(base, own), tuple(axis for axis in own if axis))
-    name = python_name(symbol) if (symbol := stem(base)) else "a vector or matrix"
-    return _take(source, name, indices, [(first, size) for size in sizes], scope, place)
+    return _take(source, "a vector or matrix", indices, [(ONE, size) for size in sizes], scope, place)
 
 
 def _take(

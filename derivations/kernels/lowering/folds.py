@@ -18,6 +18,9 @@ from derivations.kernels.lowering.arithmetic import (
 def fold(ufunc: str, axis: Axis, body: ArrayExpr) -> ArrayExpr:
     if ufunc == "np.add":
         return sum_over(axis, body)
+    match body:
+        case Map("rt.sign_power", (x, exponent)) if ufunc == "np.multiply" and axis not in x.axes:
+            return call("rt.sign_power", x, sum_over(axis, exponent))
     if axis in body.axes:
         return Fold(ufunc, (axis,), body)
     return power(body, real(axis.length)) if ufunc == "np.multiply" else body

@@ -116,22 +116,20 @@ def fold_entries(ufunc: str, tree: Expr, scope: Scope, change: Callable[[ArrayEx
     return result
 
 
-def norm_power(norm: Apply, scope: Scope) -> ArrayExpr:
+def norm_power(operand: Expr, order: Expr, scope: Scope) -> ArrayExpr:
     """The p-th power of a p-norm, which needs no root."""
-    order = scope.value(norm_order(norm))
-    return fold_entries("np.add", norm.args[0], scope, lambda entry: power(absolute(entry), order))
+    return fold_entries("np.add", operand, scope, lambda entry: power(absolute(entry), scope.value(order)))
 
 
-def norm_order(norm: Apply) -> Expr:
-    return norm.args[1] if len(norm.args) > 1 else TWO
-
-
-def _norm(scope: Scope, _: Place, operand: Expr, order: Expr = TWO) -> ArrayExpr:
+def _norm(scope: Scope, _: Place, operand: Expr, order: Expr | None = None) -> ArrayExpr:
+    if order and ONE not in scope.shape(operand):
+        return Map("rt.induced_norm", (packed(operand, scope), scope.value(order)))
+    order = order or TWO
     if order == INFINITY:
         return fold_entries("np.maximum", operand, scope, absolute)
     if constant(order) == 0:
         return fold_entries("np.add", operand, scope, lambda x: real(exact("np.not_equal", x, graph.ZERO)))
-    return power(norm_power(Apply("norm", (operand, order)), scope), divide(graph.ONE, scope.value(order)))
+    return power(norm_power(operand, order, scope), divide(graph.ONE, scope.value(order)))
 
 
 def _solve(scope: Scope, place: Place, matrix: Expr, right: Expr) -> ArrayExpr:

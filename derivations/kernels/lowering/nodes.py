@@ -10,6 +10,7 @@ from derivations.context.problem import SCALAR, Quantity
 from derivations.formula.latex import to_latex
 from derivations.formula.tree import (
     ONE,
+    TWO,
     Add,
     Apply,
     At,
@@ -42,7 +43,7 @@ from derivations.kernels.errors import KernelError
 from derivations.kernels.graph import NAN, ArrayExpr, Code, Constant, Packed, Range, Take
 from derivations.kernels.linear import length
 from derivations.kernels.lowering import matrices
-from derivations.kernels.lowering.arithmetic import add, divide, exact, negative, power, real, where
+from derivations.kernels.lowering.arithmetic import add_all, divide, exact, negative, power, real, where
 from derivations.kernels.lowering.entries import entries
 from derivations.kernels.lowering.functions import COMPARISONS, ENTRYWISE
 from derivations.kernels.lowering.reductions import reduction
@@ -96,7 +97,7 @@ def _lower(tree: Expr, scope: Scope, place: Place) -> ArrayExpr:
         case Index(base, indices):
             return entries(base, indices, scope, place)
         case Add(terms):
-            return reduce(add, (scope.value(term, place) for term in terms))
+            return add_all([scope.value(term, place) for term in terms])
         case Neg(operand):
             return negative(scope.value(operand, place))
         case Mul():
@@ -142,8 +143,11 @@ def _symbol(symbol: Sym, scope: Scope, place: Place) -> ArrayExpr:
 
 def _power(tree: Pow, scope: Scope, place: Place) -> ArrayExpr:
     base = tree.base
-    if isinstance(base, Apply) and base.function == "norm" and matrices.norm_order(base) == tree.exponent:
-        return matrices.norm_power(base, scope)
+    match base:
+        case Apply("norm", (operand,)) if tree.exponent == TWO:
+            return matrices.norm_power(operand, TWO, scope)
+        case Apply("norm", (operand, order)) if tree.exponent == order and ONE in scope.shape(operand):
+            return matrices.norm_power(operand, order, scope)
     rows, columns = scope.shape(base)
     if rows == columns != ONE:
         return matrices.matrix_power(tree, scope, place)

@@ -19,7 +19,7 @@ from derivations.kernels.runtime.indexing import (
     running,
     whole,
 )
-from derivations.kernels.runtime.linear_algebra import joined, kron, least_squares, matrix_power
+from derivations.kernels.runtime.linear_algebra import induced_norm, joined, kron, least_squares, matrix_power
 from derivations.kernels.runtime.logs import (
     log1p,
     log_gamma,
@@ -41,8 +41,8 @@ from derivations.kernels.runtime.special import (
 
 __all__ = [
     "TOO_MANY", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
-    "double_factorial", "finite", "flattened", "joined", "kron", "least_squares", "log1mexp", "log1p",
-    "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power", "needs_converting", "polygamma",
-    "polynomial", "root", "running", "sign_power", "sum_log", "sum_log1p", "sum_xlog1py", "sum_xlogy",
-    "total", "unless_zero", "where", "whole", "xlog1py", "xlogy",
+    "double_factorial", "finite", "flattened", "induced_norm", "joined", "kron", "least_squares", "log1mexp",
+    "log1p", "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power",
+    "needs_converting", "polygamma", "polynomial", "root", "running", "sign_power", "sum_log",
+    "sum_log1p", "sum_xlog1py", "sum_xlogy", "total", "unless_zero", "where", "whole", "xlog1py", "xlogy",
 ]  # fmt: skip

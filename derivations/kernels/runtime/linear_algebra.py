@@ -31,7 +31,8 @@ def _least_squares(design: Values, target: Values, penalty: float) -> Values:
     if penalty < 0:
         return np.linalg.solve(gram, moments)
     factor, solution, failed = lapack.dposv(gram, moments)
-    if not failed and lapack.dpocon(factor, lapack.dlange("1", gram))[0] > _WELL_CONDITIONED:
+    norm = lapack.dlange("1", gram)  # type: ignore[call-arg]
+    if not failed and lapack.dpocon(factor, norm)[0] > _WELL_CONDITIONED:
         return solution
     augmented = np.hstack([design, target])
     if penalty:
@@ -56,6 +57,12 @@ def matrix_power(matrix: Values, exponent: Values) -> Values:
         raise ArgumentError("a matrix must be symmetric to have a fractional power")
     values, vectors = np.linalg.eigh(matrix)
     return (vectors * values**exponent) @ vectors.T
+
+
+def induced_norm(matrix: Values, order: Values) -> Values:
+    if np.ndim(order) or order not in (1, 2, np.inf):
+        raise ArgumentError(f"the p-norm of a matrix needs p = 1, 2 or infinity, not {order}")
+    return np.linalg.matrix_norm(matrix, ord=order)
 
 
 def kron(*matrices: Values) -> Values:

@@ -157,23 +157,26 @@ class Writer:
         return Array(self.listing.assign(f"np.asarray({entries}, float)"), axes)
 
     def _fold(self, node: Fold) -> Array:
-        match node:
-            case Fold("np.add", _, Map("indicator", (truth,))) if not node.axes:
-                return Array(
-                    self.listing.assign(f"np.float64(np.count_nonzero({self.array(truth).code}))"), ()
-                )
-            case Fold("np.add", [axis], Map(function, args)) if function in _SUMS and not node.axes:
-                if all(arg.axes == (axis,) for arg in args):
-                    operands = ", ".join(self.array(arg).code for arg in args)
-                    return Array(self.listing.assign(f"{_SUMS[function]}({operands})"), ())
+        if node.ufunc == "np.add" and len(node.body.axes) == 1:
+            return Array(self.listing.assign(self._total(node.body)), ())
         body = self.array(node.body)
-        if node.ufunc == "np.add" and len(body.axes) == 1:
-            return Array(self.listing.assign(f"rt.total({body.code})"), ())
         positions = tuple(sorted(body.axes.index(axis) for axis in node.over))
         option = "" if positions == (0,) else f", {positions[0] if len(positions) == 1 else positions}"
         option += {"np.maximum": ", initial=-np.inf", "np.minimum": ", initial=np.inf"}.get(node.ufunc, "")
         axes = tuple(axis for axis in body.axes if axis not in node.over)
         return Array(self.listing.assign(f"{node.ufunc}.reduce({body.code}{option})"), axes)
+
+    def _total(self, terms: ArrayExpr) -> str:
+        """The sum of a vector, if possible without forming it."""
+        match terms:
+            case Map("indicator", (truth,)):
+                return f"np.float64(np.count_nonzero({self.array(truth).code}))"
+            case Map("np.log", (Map("rt.sign_power", (x, power)),)) if not x.axes:
+                base, powers = self.array(x).code, self.array(power).code
+                return f"0.0 if {base} >= 0 else rt.sum_log(rt.sign_power({base}, {powers}))"
+            case Map(function, args) if function in _SUMS and all(arg.axes for arg in args):
+                return f"{_SUMS[function]}({', '.join(self.array(arg).code for arg in args)})"
+        return f"rt.total({self.array(terms).code})"
 
 
 def takes_buffer(node: Map) -> bool:
