@@ -17,6 +17,12 @@ from derivations.reading.formulas import read_expression
 if TYPE_CHECKING:
     from derivations.kernels.kernel import Kernel
 
+_PLAIN_LETTERS = [
+    *"abcqrsuvwxyz",
+    *(rf"\{name}" for name in "alpha eta kappa lambda mu nu xi rho tau omega".split()),
+]
+"""Names that the reader never takes for a function, a constant or an index."""
+
 
 def python_name(name: sp.Basic) -> str:
     r"""The keyword for a symbol or a family. `\sigma^2` is `sigma2`, and `\sigma_0^2` is `sigma2_0`."""
@@ -41,14 +47,10 @@ def compile_expression(expression: sp.Basic) -> Kernel:
 
     columns = {c: sp.MatrixSymbol(c.args[0].name, *c.shape) for c in expression.atoms(Column)}
     expression = expression.xreplace(columns)
-    labels = {base.label for base in expression.atoms(sp.IndexedBase)}
-    scalars = [
-        s for s in sp.ordered(expression.free_symbols - labels) if type(s) is sp.Symbol and not s.is_integer
-    ]
-    stand_ins = {
-        s: sp.Symbol(rf"v_{{\mathrm{{no{chr(97 + place)}}}}}", **s.assumptions0)
-        for place, s in enumerate(scalars)
-    }
+    scalars = [s for s in sp.ordered(expression.atoms(sp.Symbol)) if not s.is_integer]
+    taken = {tex(s) for s in expression.atoms(sp.Symbol) if s.is_integer}
+    letters = [letter for letter in _PLAIN_LETTERS if letter not in taken]
+    stand_ins = {s: sp.Symbol(letters.pop(0), **s.assumptions0) for s in scalars}
     tree = read_expression(tex(expression.xreplace(stand_ins)))
     tree = replace(tree, {read_expression(tex(stand_in)): _written(s) for s, stand_in in stand_ins.items()})
     vectors = [v for v in sp.ordered(expression.atoms(sp.MatrixSymbol)) if v.cols == 1 and v.rows.is_Symbol]

@@ -26,7 +26,7 @@ class Fit:
         self, page: Derivation, model: Model, maximum: Maximum, data: Mapping[str, ArrayLike]
     ) -> None:
         self._page, self._model, self._maximum = page, model, maximum
-        self._unsolved = maximum.solution.unsolved
+        self._unsolved, self._formulas = maximum.solution.unsolved, maximum.solution.in_order()
         self._known = {
             python_name(name): name
             for name in (model.law.point, *model.ranges)
@@ -86,14 +86,12 @@ class Fit:
 
     def _completed(self, point: _Point) -> _Point:
         """Add the estimates that have formulas, each once those that it needs are there."""
-        solution, point = self._maximum.solution, dict(point)
-        formulas = solution.values | solution.stable
-        while pending := [p for p in formulas if p not in point]:
-            ready = next(p for p in pending if not formulas[p].has(*pending))
+        point = dict(point)
+        for parameter, formula in self._formulas:
             try:
-                point[ready] = float(self._value(formulas[ready], point))
+                point[parameter] = float(self._value(formula, point))
             except ZeroDivisionError:
-                point[ready] = math.nan
+                point[parameter] = math.nan
         return point
 
     def _at(self, place: _Vector) -> _Point:

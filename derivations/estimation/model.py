@@ -11,8 +11,8 @@ from derivations.estimation.compiling import python_name
 from derivations.estimation.derivation import Derivation
 from derivations.estimation.inference.accuracy import Assessor
 from derivations.estimation.inference.information import fisher_information
-from derivations.estimation.inference.likelihood import log_likelihood, log_posterior
-from derivations.estimation.inference.maximum import Maximum, maximise
+from derivations.estimation.inference.likelihood import Objective, log_likelihood, log_posterior
+from derivations.estimation.inference.maximum import maximise, scores
 from derivations.estimation.inference.moments import Moments
 from derivations.estimation.models.reading import read_model
 from derivations.estimation.models.record import Model
@@ -40,41 +40,51 @@ class Estimation(Derivation):
     def __init__(self, model: Model) -> None:
         subject = f"the {model.law.name} law" if model.law.name else "a given density"
         super().__init__(f"Estimation for {subject}")
-        self.model, self._trials = model, Trials(model)
-        likelihood = log_likelihood(self, model, self._trials)
-        names = {parameter: accented(parameter, "hat") for parameter in model.parameters}
-        self._maximum = maximise(
-            self, model, self._trials, likelihood, names, ("The score", "Maximum likelihood")
-        )
-        self.results["log_likelihood"] = likelihood.value
-        self._keep("score_{}", self._maximum.scores.items())
-        self._keep_estimates("{}_hat")
-        self._assess(self._maximum)
+        self.model = model
+        likelihood = self._maximise_likelihood(model.without_priors())
         if model.priors:
-            posterior = log_posterior(self, model, self._trials, likelihood)
-            names = {parameter: labelled(parameter, "MAP") for parameter in model.parameters}
-            self._maximum = maximise(
-                self, model, self._trials, posterior, names, ("Its slope", "The MAP estimate")
-            )
-            self.results["log_posterior"] = posterior.value
-            self._keep_estimates("{}_MAP")
+            self._maximise_posterior(likelihood)
 
     def fit(self, **data: ArrayLike) -> dict[str, float]:
-        """The estimates by name: with a prior, the MAP ones. Pass the data, and the value of each known symbol."""
+        """The estimates by name, the MAP ones if there is a prior. Pass the data and each known symbol."""
         from derivations.estimation.fitting import Fit
 
         return Fit(self, self.model, self._maximum, data).estimates()
 
-    def _assess(self, maximum: Maximum) -> None:
-        known = Moments(self.model, self._trials)
-        information = fisher_information(self, self.model, maximum, known)
+    def _maximise_likelihood(self, model: Model) -> Objective:
+        trials = Trials(model)
+        likelihood = log_likelihood(self, model, trials)
+        self.section("The score")
+        slopes = scores(self, model, likelihood)
+        self.section("Maximum likelihood")
+        names = {parameter: accented(parameter, "hat") for parameter in model.parameters}
+        self._maximum = maximise(self, model, trials, likelihood, slopes, names)
+        self.results["log_likelihood"] = likelihood.value
+        self._keep("score_{}", slopes.items())
+        self._keep_estimates("{}_hat")
+        self._assess(model, Moments(model, trials))
+        return likelihood
+
+    def _maximise_posterior(self, likelihood: Objective) -> None:
+        trials = Trials(self.model)
+        posterior = log_posterior(self, self.model, trials, likelihood)
+        self.section("The MAP estimate")
+        slopes = scores(self, self.model, posterior)
+        names = {parameter: labelled(parameter, "MAP") for parameter in self.model.parameters}
+        self._maximum = maximise(self, self.model, trials, posterior, slopes, names)
+        self.results["log_posterior"] = posterior.value
+        self._keep_estimates("{}_MAP")
+
+    def _assess(self, model: Model, known: Moments) -> None:
+        maximum = self._maximum
+        information = fisher_information(self, model, maximum, known)
         if information is not None:
             self.results["fisher_information"] = information
         self.section("Bias and variance")
         if not maximum.interior:
             self.stop("They are derived only for estimators in closed form that always make the score zero.")
             return
-        assessor = Assessor(self.model, maximum.solution, known, information)
+        assessor = Assessor(model, maximum.solution, known, information)
         found = {p: accuracy for p in self.model.parameters if (accuracy := assessor.assess(self, p))}
         self._keep("bias_{}", ((p, accuracy.bias) for p, accuracy in found.items()))
         self._keep("variance_{}", ((p, accuracy.variance) for p, accuracy in found.items()))

@@ -1,7 +1,8 @@
 r"""What a derivation writes and SymPy lacks. None of it evaluates by itself: only rules do that.
 
 A symbol's name is its LaTeX. One that ends in `^2`, as `\sigma^2` does, is a parameter in its own
-right, which SymPy can differentiate by and solve for.
+right, which SymPy can differentiate by and solve for. One with the assumption `probability` lies
+between 0 and 1.
 """
 
 from __future__ import annotations

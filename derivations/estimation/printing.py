@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -29,6 +30,7 @@ _WIDE = (ExprWithLimits, sp.exp, sp.log, Expectation, Variance, Partial, Inner, 
 _TALL = (r"\frac", r"\sum", r"\prod", r"\int", r"\sqrt", r"\binom", r"\left", r"\begin")
 
 
+@lru_cache(maxsize=1024)
 def tex(expression: sp.Basic) -> str:
     return str(_BookPrinter().doprint(_rename_nested(sp.sympify(expression, strict=True))))
 
@@ -53,6 +55,7 @@ def is_plain_data(term: sp.Expr) -> bool:
     return bool(members) and all(name.is_integer for name in rest)
 
 
+@lru_cache(maxsize=4096)
 def _term_rank(term: sp.Expr) -> tuple[object, ...]:
     by_name = sorted(str(s) for s in term.free_symbols)
     return (
@@ -140,6 +143,23 @@ def _gather_roots(coefficient: sp.Expr, factors: list[sp.Expr]) -> tuple[sp.Expr
     return coefficient, [f for f in factors if f not in roots], radicand
 
 
+def _beside(above: list[sp.Expr], below: list[sp.Expr]) -> list[sp.Expr]:
+    """The factors to set after a fraction: the wide ones, or all but a ratio of counts such as (N - 1)/N."""
+    if (
+        any(_is_count(f) and f.free_symbols for f in above)
+        and all(map(_is_count, below))
+        and sp.Mul(*below).free_symbols
+    ):
+        return [f for f in above if not _is_count(f)]
+    wide = [f for f in above if f.has(*_WIDE) or (f.is_Pow and sp.denom(f.base) != 1)]
+    quotient = any(f.is_Add for f in wide) and any(f.is_Add for f in below)
+    return [] if quotient or any(f.has(ExprWithLimits) for f in below) else wide
+
+
+def _is_count(factor: sp.Expr) -> bool:
+    return bool(factor.is_integer)
+
+
 class _BookPrinter(LatexPrinter):
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
         name = str(expr.name)
@@ -150,7 +170,12 @@ class _BookPrinter(LatexPrinter):
     _print_MatrixSymbol = _print_Symbol
 
     def _print_Indexed(self, expr: sp.Indexed) -> str:
-        return f"{self._print(expr.base.label)}_{_script(''.join(map(self._print, expr.indices)))}"
+        letter, _, label = self._print(expr.base.label).partition("_")
+        scripts = [
+            "".join(map(self._print, expr.indices)),
+            *([label.removeprefix("{").removesuffix("}")] if label else []),
+        ]
+        return f"{letter}_{_script(','.join(scripts))}"
 
     def _print_Rational(self, expr: sp.Rational) -> str:
         return str(expr) if expr.q == 1 else rf"{'-' * (expr.p < 0)}\frac{{{abs(expr.p)}}}{{{expr.q}}}"
@@ -190,12 +215,7 @@ class _BookPrinter(LatexPrinter):
     def _fraction(self, above: list[sp.Expr], below: list[sp.Expr]) -> str:
         if not below:
             return self._row(above, alone=False)
-        beside = [f for f in above if f.has(*_WIDE) or (f.is_Pow and sp.denom(f.base) != 1)]
-        if any(
-            f.has(ExprWithLimits) or (f.is_Add and f.has(sp.Symbol) and any(g.is_Add for g in beside))
-            for f in below
-        ):
-            beside = []
+        beside = _beside(above, below)
         top = self._row([f for f in above if f not in beside], alone=True)
         fraction = rf"\frac{{{top}}}{{{self._row(below, alone=True)}}}"
         return f"{fraction} {self._row(beside, alone=False)}" if beside else fraction
@@ -353,7 +373,7 @@ class _BookPrinter(LatexPrinter):
         if scalar != 1:
             return str(self._print(scalar * Inner(left, right)))
         if left == right and not isinstance(left, sp.MatrixSymbol):
-            return rf"\lVert {self._print(left)} \rVert^2"
+            return rf"\left\lVert {self._print(left)} \right\rVert^2"
         return rf"{self._base(left)}^{{\mathsf{{T}}}} {self._operand(right)}"
 
     def _print_Transpose(self, expr: sp.Transpose) -> str:

@@ -56,7 +56,7 @@ def write(page: Derivation) -> None:
         "The estimate is too small, because the spread is measured about a mean fitted to the same data."
     )
     page.figure(
-        "The mean of the estimates from 4,000 simulated samples of unit variance, beside (1.58).",
+        "The mean of the estimates from 2,000 simulated samples of unit variance, beside (1.58).",
         lambda: _simulation(page),
     )
 
@@ -78,7 +78,7 @@ def _simulation(page: Derivation) -> list[Panel]:
     import numpy as np
 
     sizes, random = range(2, 21), np.random.default_rng(0)
-    samples = [random.standard_normal((4000, size)) for size in sizes]
+    samples = [random.standard_normal((2000, size)) for size in sizes]
 
     def average(name: str) -> list[float]:
         estimate = page.kernel(name)

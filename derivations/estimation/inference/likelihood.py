@@ -48,47 +48,34 @@ def log_likelihood(page: Derivation, model: Model, trials: Trials) -> Objective:
 def _introduce(page: Derivation, model: Model) -> sp.Expr:
     """State the model and what is assumed of it, and return the name of one observation's density."""
     law = model.law
-    hyperparameters = {
-        s for prior in model.priors for s in prior.density.free_symbols
-    } - law.density.free_symbols
-    facts = [fact for name, span in model.ranges.items() for fact in span.facts(name)]
-    shown = [
-        fact
-        for name, span in model.ranges.items()
-        if name not in hyperparameters
-        for fact in span.facts(name)
-    ]
     call = _density_name(model)(law.point, BAR, *model.covariates, *model.parameters)
-    support = law.support.facts(law.point)
-    page.assume(
-        *facts,
-        *(
-            f"{tex(c)} > 0"
-            for c in law.conditions
-            if c.is_Add and len(c.free_symbols) > 1 and not c.has(sp.Indexed)
-        ),
-    )
+    support, facts = law.support.facts(law.point), _facts(model, model.ranges)
+    joint = [c for c in law.conditions if c.is_Add and len(c.free_symbols) > 1 and not c.has(sp.Indexed)]
+    facts += [f"{tex(condition)} > 0" for condition in joint]
+    page.assume(*facts, *([rf"{tex(law.point)} \sim {law.latex}"] if law.name else support))
     page.section("The model")
-    if law.name:
-        page.assume(rf"{tex(law.point)} \sim {law.latex}")
-        convention = f", in which {law.convention}" if law.convention else ""
-        page.say(
-            f"Each of $$ independent observations follows the {law.name} law ${law.latex}${convention}:",
-            model.size,
-        )
-    else:
-        page.assume(*support)
-        page.say("Each of $$ independent observations has the density", model.size)
+    page.say(
+        f"Each of $$ independent observations {f'follows {_described(law)}' if law.name else 'has the density'}",
+        model.size,
+    )
     page.define(call, law.density)
     if not law.name:
         page.assume(rf"{tex(law.point)} \sim {tex(call)}")
-    known = [name for name in model.ranges if name not in model.parameters and name not in hyperparameters]
+    known = [name for name in model.ranges if name not in model.parameters]
     page.say(
-        (f"Here {listed(support + shown)}. " if support + shown else "")
+        (f"Here {listed(support + facts)}. " if support + facts else "")
         + f"We estimate {listed(model.parameters)}"
         + (f", and take {listed(known)} as known." if known else ".")
     )
     return call
+
+
+def _facts(model: Model, names: Iterable[sp.Expr]) -> list[str]:
+    return [fact for name in names for fact in model.ranges[name].facts(name)]
+
+
+def _described(law: Distribution) -> str:
+    return f"the {law.name} law ${law.latex}$" + (f", in which {law.convention}:" if law.convention else ":")
 
 
 def _density_name(model: Model) -> type[sp.Function]:
@@ -97,10 +84,13 @@ def _density_name(model: Model) -> type[sp.Function]:
 
 def log_posterior(page: Derivation, model: Model, trials: Trials, likelihood: Objective) -> Objective:
     page.section("The posterior")
+    facts = _facts(model, (name for name in model.ranges if name not in model.law.symbols))
+    page.assume(*facts)
     calls = [_introduce_prior(page, model, prior) for prior in model.priors]
     flat = [p for p in model.parameters if all(prior.point != p for prior in model.priors)]
     page.say(
-        (f"The prior on {listed(flat)} is flat. " if flat else "")
+        (f"Here {listed(facts)}. " if facts else "")
+        + (f"The prior on {listed(flat)} is flat. " if flat else "")
         + "By Bayes' theorem, the log of the posterior is a constant plus"
     )
     name = function(tex(model.unused("J", "F", "G")))(*model.parameters)
@@ -118,8 +108,7 @@ def log_posterior(page: Derivation, model: Model, trials: Trials, likelihood: Ob
 def _introduce_prior(page: Derivation, model: Model, prior: Distribution) -> sp.Expr:
     call = _density_name(model)(prior.point)
     if prior.name:
-        convention = f", in which {prior.convention}" if prior.convention else ""
-        page.say(f"The prior on $$ is the {prior.name} law ${prior.latex}${convention}:", prior.point)
+        page.say(f"The prior on $$ is {_described(prior)}", prior.point)
     else:
         page.say("Up to a constant factor, the prior on $$ is", prior.point)
     page.define(call, prior.density)

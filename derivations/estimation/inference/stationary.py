@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 
 import sympy as sp
 
@@ -44,6 +45,12 @@ class Solution:
 
     def averages(self, model: Model) -> dict[sp.Symbol, sp.Expr]:
         return {mean: sp.Sum(member, model.limits) / model.size for member, mean in self.means.items()}
+
+    def in_order(self) -> list[tuple[sp.Symbol, sp.Expr]]:
+        """The best formula for each parameter, after those that it needs."""
+        formulas = self.values | self.stable
+        needs = {p: [q for q in formulas if formula.has(q)] for p, formula in formulas.items()}
+        return [(p, formulas[p]) for p in TopologicalSorter(needs).static_order()]
 
     def resolved(self, expression: sp.Expr, *, stably: bool = False) -> sp.Expr:
         """In terms of the data and the unsolved parameters alone."""
@@ -117,7 +124,11 @@ class Solver:
     def _write_centred(self, parameter: sp.Symbol, value: sp.Expr) -> None:
         """A slope is better known as a ratio of sums about the means, and loses fewer digits so."""
         centred = centre(self.means)(value)
-        if centred == value or not centred.has(sp.Sum) or centred.has(*self.solution.names.values()):
+        if (
+            centred.count_ops() >= value.count_ops()
+            or not centred.has(sp.Sum)
+            or centred.has(*self.solution.names.values())
+        ):
             return
         self.solution.means |= {member: mean for member, mean in self.means.items() if centred.has(mean)}
         averages = self.solution.averages(self.model)
@@ -154,9 +165,14 @@ class Solver:
             )
             return False
         if score.has(sp.sign):
+            counts = isinstance(split_factors(score, parameter)[1], sp.Sum) and not self.model.covariates
             self.page.stop(
-                "The derivative by $$ jumps at each observation, so the maximum lies at a corner and has no "
-                "closed form. Where the derivative counts the observations on either side, it is their median.",
+                "The derivative by $$ jumps, so the maximum may lie at a corner, and we find no closed form. "
+                + (
+                    "It changes sign with as many observations on one side as on the other: at their median."
+                    if counts
+                    else "Fitting searches for it numerically."
+                ),
                 parameter,
             )
             return True

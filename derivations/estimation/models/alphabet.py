@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from derivations.context.standalone import quantity
 from derivations.estimation.models.record import ModelError
@@ -69,18 +68,23 @@ class Alphabet:
         return symbol(to_latex(written))
 
     def member(self, written: Expr) -> sp.Indexed:
+        """Any script but the index goes into the family's name: x_{n1} is the member n of x_1."""
         letter = stem(written)
-        if letter is None or (isinstance(written, Index) and len(written.indices + written.upper) > 1):
+        scripts = (*written.indices, *written.upper) if isinstance(written, Index) else ()
+        others = tuple(script for script in scripts if script != self._written_index)
+        if letter is None or len(others) > 1:
             raise ModelError(f"{to_latex(written)} is not a variable with one index")
-        return sp.IndexedBase(symbol(to_latex(letter)).name, real=True)[self.index]
+        family = Index(letter, others) if others else letter
+        return sp.IndexedBase(symbol(to_latex(family)).name, real=True)[self.index]
 
     def convert(self, written: Expr) -> sp.Expr:
         """The names are hidden from `context`, which would read some of them as entries or constants."""
         stand_ins: dict[Expr, Sym] = {}
         understood = quantity(self._hide(written, stand_ins))
         converted = to_sympy(understood.tree, understood.setting)
-        if unknown := sorted(map(str, (call.func for call in converted.atoms(AppliedUndef)))):
-            raise ModelError(f"the function {unknown[0]} is not defined")
+        for call in understood.tree.walk():
+            if isinstance(call, Call) and isinstance(call.function, Sym):
+                raise ModelError(f"the function {call.function.letter} is not defined: write it out")
         if converted.has(sp.MatrixExpr, sp.Sum, sp.Product, sp.Integral):
             raise ModelError("a model is made of scalars, with no sum, product or integral sign")
         values = {python_name(stand_in): self._value(name) for name, stand_in in stand_ins.items()}

@@ -22,34 +22,33 @@ _USUAL_SUPPORTS = (
     Range(sp.S.Zero, integer=True), Range(sp.S.One, integer=True), Range(sp.S.Zero, sp.S.One, integer=True),
 )  # fmt: skip
 _TOLERANCE = 2e-3
-_TERMS = 3000
+_TERMS = 1500
 
 
 def total_mass(law: Distribution, values: Values) -> float:
-    """The density's sum or integral, roughly. NaN if it is negative anywhere."""
+    """The density's sum or integral, roughly. NaN if it is negative or undefined somewhere."""
     low, high = (value_of(end, values) for end in law.support[:2])
-    heights: list[float] = []
 
     def height(point: float) -> float:
-        heights.append(value_of(law.density, {**values, law.point: point}))
-        return heights[-1] if math.isfinite(heights[-1]) else 0.0
+        value = value_of(law.density, {**values, law.point: point})
+        # Floats give out in the tails, and at a singular end.
+        is_extreme = abs(point) > 20 or (not law.support.integer and min(point - low, high - point) < 0.05)
+        if value < 0 or (math.isnan(value) and not is_extreme):
+            raise FloatingPointError
+        return value if math.isfinite(value) else 0.0
 
     if not low <= high:
         return math.nan
-    if law.support.integer:
-        total = math.fsum(
-            map(height, range(math.ceil(max(low, -_TERMS)), math.floor(min(high, max(low, 0) + _TERMS)) + 1))
-        )
-    else:
-        # A peak or a kink lies at one of the numbers in play, if anywhere.
-        numbers = {
-            0.0,
-            *values.values(),
-            *(abs(float(n)) for n in law.density.atoms(sp.Number) if abs(n) > 4),
-        }
+    # A peak or a kink lies at one of the numbers in play, if anywhere.
+    numbers = {0.0, *values.values(), *(abs(float(n)) for n in law.density.atoms(sp.Number) if abs(n) > 4)}
+    try:
+        if law.support.integer:
+            first = math.ceil(max(low, -_TERMS))
+            return sum(map(height, range(first, math.floor(min(high, max(first, 0) + _TERMS)) + 1)))
         marks = [low, *sorted(mark for mark in numbers if low < mark < high), high]
-        total = mpmath.fp.quad(height, marks, maxdegree=4)
-    return math.nan if any(h < 0 for h in heights) else float(total)
+        return float(mpmath.fp.quad(height, marks, maxdegree=4))
+    except ArithmeticError:
+        return math.nan
 
 
 def is_proper(law: Distribution, values: Values) -> bool:
@@ -102,6 +101,8 @@ def _signed(name: sp.Expr, span: Range) -> sp.Expr:
     """An observation that is a count may be zero. Whether it is an integer stays hidden, to keep it smooth."""
     positive = span.low.is_number and (span.low > 0 or (span.low == 0 and not span.integer))
     assumptions = {"real": True} | ({"positive": True} if positive else {})
+    if span == Range(sp.S.Zero, sp.S.One) and name.is_Symbol:
+        assumptions["probability"] = True
     if name.is_Indexed:
         return sp.IndexedBase(name.base.name, **assumptions)[name.indices]
     return sp.Symbol(name.name, **assumptions)
@@ -128,7 +129,12 @@ def _with_conditions(law: Distribution, model: Model, bounds: Bounds) -> Distrib
         for margin, _ in bounds.margins
         if not any(bounds.is_bound(margin, name) for name in model.ranges)
     ]
-    found = [*law.conditions, width, *(margin for margin in loose if not margin.has(law.point))]
+    symbols = sp.Tuple(law.density, *law.support[:2]).free_symbols
+    found = [
+        *law.conditions,
+        width,
+        *(margin for margin in loose if not margin.has(law.point) and margin.free_symbols <= symbols),
+    ]
     return replace(
         law, conditions=tuple(dict.fromkeys(c for c in found if not c.has(sp.oo) and not c.is_positive))
     )
@@ -214,5 +220,5 @@ def _improper(law: Distribution, values: Values) -> str:
     where = ", ".join(law.support.facts(law.point)) or "the whole line"
     at = ", ".join(f"{tex(name)} = {value:.3g}" for name, value in values.items())
     mass = total_mass(law, values)
-    fault = "is negative in places" if math.isnan(mass) else f"adds up to {mass:.3g}, not 1,"
+    fault = "is negative or undefined in places" if math.isnan(mass) else f"adds up to {mass:.3g}, not 1,"
     return f"the density {fault} on {where} (with {at}): check its constant, and give its support as a given"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import sympy as sp
@@ -68,6 +68,15 @@ class Distribution:
     convention: str = ""
     family: Family | None = None
 
+    @property
+    def symbols(self) -> set[sp.Expr]:
+        """The symbols and the members of families on which it depends."""
+        parts = sp.Tuple(self.density, *self.support[:2])
+        members: set[sp.Expr] = parts.atoms(sp.Indexed)
+        return members | set(
+            parts.xreplace(dict.fromkeys(members, sp.Dummy())).free_symbols & parts.free_symbols
+        )
+
 
 @dataclass(frozen=True)
 class Model:
@@ -95,6 +104,10 @@ class Model:
     @property
     def covariates(self) -> list[sp.Indexed]:
         return [name for name in self.ranges if name.is_Indexed]
+
+    def without_priors(self) -> Model:
+        ranges = {name: span for name, span in self.ranges.items() if name in self.law.symbols}
+        return replace(self, ranges=ranges, priors=())
 
     def spans(self, parameter: sp.Symbol) -> list[Range]:
         """Its range, and then its prior's support if that is narrower."""

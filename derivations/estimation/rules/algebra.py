@@ -91,7 +91,7 @@ def _is_backwards(bracket: sp.Expr) -> bool:
         return len(data) == 1 and is_negative(data[0]) and not complement
     # A probability's complement is 1 - p, but a count less one is N - 1.
     number, rest = bracket.as_coeff_Add()
-    return bool(number == -1 and rest.is_Symbol and not rest.is_integer)
+    return bool(number == -1 and rest.is_Symbol and rest.assumptions0.get("probability"))
 
 
 def reduced(expression: sp.Expr) -> sp.Expr:

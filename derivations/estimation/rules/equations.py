@@ -51,13 +51,24 @@ def roots(expression: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
         (lower, b), (upper, a) = parts.items()
         if lower != 1 and not lower.is_positive:
             return []
-        return _undo(sp.powsimp(upper / lower, combine="exp"), reduced(-b / a), unknown)
+        return _undo(sp.powsimp(upper / lower, combine="exp"), _compact(-b / a), unknown)
     if set(parts) == {1, unknown, unknown**2}:
         c, b, a = (parts[unknown**k] for k in range(3))
         if is_negative(a):
             a, b, c = -a, -b, -c
         return [(sign * sp.sqrt(b**2 - 4 * a * c) - b) / (2 * a) for sign in (1, -1)]
     return []
+
+
+def _compact(value: sp.Expr) -> sp.Expr:
+    """Reduced, but with its squares left closed if that is shorter."""
+    squares = {
+        p: sp.Dummy()
+        for p in sp.ordered(value.atoms(sp.Pow))
+        if p.base.is_Add and p.exp == 2 and not p.has(sp.Indexed)
+    }
+    closed = reduced(value.xreplace(squares)).xreplace({mask: square for square, mask in squares.items()})
+    return min(reduced(value), closed, key=sp.count_ops) if squares else closed
 
 
 def _undo(side: sp.Expr, value: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:

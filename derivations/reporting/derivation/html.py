@@ -6,8 +6,8 @@ from html import escape
 from importlib.resources import files
 from importlib.util import find_spec
 
-from derivations.estimation.derivation import Block, Chain, Derivation, Figure, Prose
-from derivations.reporting.derivation.rows import Row, render_prose, rows
+from derivations.estimation.derivation import Derivation, Figure, Prose
+from derivations.reporting.derivation.rows import Part, Row, parts, render_prose
 from derivations.reporting.derivation.unicode import as_unicode
 from derivations.reporting.mathml import typeset
 
@@ -29,7 +29,7 @@ _PAGE = """<!DOCTYPE html>
 
 
 def as_html(derivation: Derivation, figures: bool = True) -> str:
-    blocks = (block for block in derivation.blocks if figures or not isinstance(block, Figure))
+    blocks = (block for block in parts(derivation) if figures or not isinstance(block, Figure))
     return _PAGE.format(
         title=escape(render_prose(derivation.title, str, as_unicode)),
         style=files(__package__).joinpath("page.css").read_text(encoding="utf-8"),
@@ -38,14 +38,14 @@ def as_html(derivation: Derivation, figures: bool = True) -> str:
     )
 
 
-def _block(block: Block) -> str:
+def _block(block: Part) -> str:
     match block:
         case Prose(text, "heading"):
             return f"<h2>{_prose(text)}</h2>"
         case Prose(text, role):
             return f'<p class="{role}">{_prose(text)}</p>'
-        case Chain():
-            return '<div class="chain">\n' + "\n".join(map(_row, rows(block))) + "\n</div>"
+        case list():
+            return '<div class="chain">\n' + "\n".join(map(_row, block)) + "\n</div>"
         case Figure():
             return _figure(block)
     return ""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from derivations.estimation.derivation import Block, Chain, Derivation, Given, Prose
-from derivations.reporting.derivation.rows import Row, render_prose, rows
+from derivations.estimation.derivation import Derivation, Given, Prose
+from derivations.reporting.derivation.rows import Part, Row, parts, render_prose
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=22mm]{geometry}
@@ -19,7 +19,7 @@ _SPELT = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 
 
 def as_latex(derivation: Derivation, document: bool = False) -> str:
-    blocks = (rf"\section*{{{_prose(derivation.title)}}}", *map(_block, derivation.blocks))
+    blocks = (rf"\section*{{{_prose(derivation.title)}}}", *map(_block, parts(derivation)))
     # A blank line before a display would open an empty paragraph.
     body = "\n\n".join(filter(None, blocks)).replace("\n\n\\begin{align*}", "\n\\begin{align*}") + "\n"
     return f"{_PREAMBLE}\n{body}\n\\end{{document}}\n" if document else body
@@ -29,7 +29,7 @@ def escape(words: str) -> str:
     return re.sub(r"[\\~^#$%&_{}]", lambda found: _SPELT.get(found[0], "\\" + found[0]), words)
 
 
-def _block(block: Block) -> str:
+def _block(block: Part) -> str:
     match block:
         case Given(latex):
             return f"% given: {' '.join(latex.split())}"
@@ -39,8 +39,8 @@ def _block(block: Block) -> str:
             return rf"\emph{{{_prose(text)}}}"
         case Prose(text):
             return _prose(text)
-        case Chain():
-            return "\\begin{align*}\n" + " \\\\\n".join(map(_row, rows(block))) + "\n\\end{align*}"
+        case list():
+            return "\\begin{align*}\n" + " \\\\\n".join(map(_row, block)) + "\n\\end{align*}"
     return ""
 
 

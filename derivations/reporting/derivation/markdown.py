@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import re
 
-from derivations.estimation.derivation import Block, Chain, Derivation, Given, Prose
+from derivations.estimation.derivation import Derivation, Given, Prose
 from derivations.reporting.derivation.latex import escape
-from derivations.reporting.derivation.rows import Row, render_prose, rows
+from derivations.reporting.derivation.rows import Part, Row, parts, render_prose
 
 
 def as_markdown(derivation: Derivation) -> str:
-    blocks = (f"# {_prose(derivation.title)}", *map(_block, derivation.blocks))
+    blocks = (f"# {_prose(derivation.title)}", *map(_block, parts(derivation)))
     return "\n\n".join(filter(None, blocks)).replace("-->\n\n<!--", "-->\n<!--") + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Part) -> str:
     match block:
         case Given(latex):
             return f"<!-- given: {' '.join(latex.split()).replace('-->', '-- >')} -->"
         case Prose(text, role):
             return {"heading": "## ", "stop": "> ", "paragraph": ""}[role] + _prose(text)
-        case Chain():
-            return "$$\n\\begin{aligned}\n" + " \\\\\n".join(map(_row, rows(block))) + "\n\\end{aligned}\n$$"
+        case list():
+            return "$$\n\\begin{aligned}\n" + " \\\\\n".join(map(_row, block)) + "\n\\end{aligned}\n$$"
     return ""
 
 

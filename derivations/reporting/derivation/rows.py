@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import groupby
+from typing import NamedTuple, TypeAlias
 
-from derivations.estimation.derivation import Chain
+from derivations.estimation.derivation import Chain, Derivation, Figure, Given, Prose
 from derivations.estimation.notation import Equation
 from derivations.estimation.printing import tex
 
@@ -24,7 +25,19 @@ class Row(NamedTuple):
         return " ".join(filter(None, (self.reason, self.number)))
 
 
-def rows(chain: Chain) -> list[Row]:
+Part: TypeAlias = Prose | Given | Figure | list[Row]
+
+
+def parts(derivation: Derivation) -> list[Part]:
+    """The blocks, with each chain as its rows. One-line formulas in a run share a display."""
+    found: list[Part] = []
+    for is_short, run in groupby(derivation.blocks, lambda b: isinstance(b, Chain) and len(b.steps) == 2):
+        laid = [_rows(block) if isinstance(block, Chain) else block for block in run]
+        found += [[row for part in laid if isinstance(part, list) for row in part]] if is_short else laid
+    return found
+
+
+def _rows(chain: Chain) -> list[Row]:
     first, *rest = chain.steps
     if isinstance(first.expression, Equation):
         steps, sides = chain.steps, [step.expression.args for step in chain.steps]

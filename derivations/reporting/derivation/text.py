@@ -6,8 +6,8 @@ import textwrap
 
 from rich.cells import cell_len
 
-from derivations.estimation.derivation import Block, Chain, Derivation, Prose
-from derivations.reporting.derivation.rows import render_prose, rows
+from derivations.estimation.derivation import Derivation, Prose
+from derivations.reporting.derivation.rows import Part, Row, parts, render_prose
 from derivations.reporting.derivation.unicode import as_unicode
 from derivations.reporting.printable import printable
 
@@ -15,11 +15,11 @@ _UNBROKEN = "\N{NO-BREAK SPACE}"
 
 
 def as_text(derivation: Derivation, width: int = 100) -> str:
-    blocks = (_underlined(derivation.title, "═"), *(_block(block, width) for block in derivation.blocks))
+    blocks = (_underlined(derivation.title, "═"), *(_block(block, width) for block in parts(derivation)))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _block(block: Block, width: int) -> str:
+def _block(block: Part, width: int) -> str:
     match block:
         case Prose(text, "heading"):
             return _underlined(text, "─")
@@ -27,7 +27,7 @@ def _block(block: Block, width: int) -> str:
             margin = "│ " if role == "stop" else ""
             lines = textwrap.fill(_prose(text), width, initial_indent=margin, subsequent_indent=margin)
             return lines.replace(_UNBROKEN, " ")
-        case Chain():
+        case list():
             return _chain(block, width)
     return ""
 
@@ -41,8 +41,7 @@ def _underlined(text: str, stroke: str) -> str:
     return f"{heading}\n{stroke * cell_len(heading)}"
 
 
-def _chain(chain: Chain, width: int) -> str:
-    found = rows(chain)
+def _chain(found: list[Row], width: int) -> str:
     lefts = [as_unicode(row.left) for row in found]
     column = max(map(cell_len, lefts))
     lines = []

@@ -1,0 +1,226 @@
+"""Every derived kernel against `numeric`, the laws that they obey, and slips that the comparison must catch."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from derivations.textbook import catalogue
+from derivations.textbook.gaussian import N
+from numeric import curves, gaussian
+
+page = cache(catalogue.build)
+quickly = settings(max_examples=20, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
+
+values = st.floats(-10, 10).map(lambda value: round(value, 3))
+scales = st.floats(0.1, 10)
+
+
+@st.composite
+def samples(draw):
+    x = np.array(draw(st.lists(values, min_size=2, max_size=12, unique=True)))
+    return {"x": x, "N": len(x), "mu": draw(values), "sigma2": draw(scales)}
+
+
+@st.composite
+def curve_problems(draw):
+    order = draw(st.integers(0, 3))
+    ticks = draw(st.lists(st.integers(-10, 10), min_size=order + 2, max_size=10, unique=True))
+    x, at = np.array(ticks) / 10, draw(st.floats(-1, 1))
+    w = np.array(draw(st.lists(values, min_size=order + 1, max_size=order + 1)))
+    noise = np.random.default_rng(draw(st.integers(0, 99))).normal(size=len(x))
+    alpha, beta, powers = draw(scales), draw(scales), np.arange(order + 1)
+    return {
+        "x": x, "t": np.sin(3 * x) + noise, "w": w, "order": order, "at": at, "alpha": alpha, "beta": beta,
+        "lambda_": alpha / beta, "Phi": x[:, None] ** powers, "phi": at**powers,
+    }  # fmt: skip
+
+
+def run(topic, result, world, **changes):
+    kernel = page(topic).kernel(result)
+    return kernel(**{name: (world | changes)[name] for name in kernel.parameters})
+
+
+def reference(function, names, part=None):
+    def value(world):
+        found = function(*(world[name] for name in names.split()))
+        return found if part is None else getattr(found, part)
+
+    return value
+
+
+def ridge_objective(x, t, w, penalty):
+    return curves.map_objective(x, t, w, penalty, 1)
+
+
+def fitted_precision(x, t, order):
+    return curves.precision_estimate(x, t, curves.fit(x, t, order))
+
+
+BAYES = "x t order alpha beta at"
+REFERENCES = {
+    ("gaussian-likelihood", "log_likelihood"): reference(gaussian.log_likelihood, "x mu sigma2"),
+    ("gaussian-likelihood", "gradient_mu"): reference(gaussian.gradient_by_mean, "x mu sigma2"),
+    ("gaussian-likelihood", "gradient_sigma2"): reference(gaussian.gradient_by_variance, "x mu sigma2"),
+    ("gaussian-likelihood", "mu_ML"): reference(gaussian.mean_estimate, "x"),
+    ("gaussian-likelihood", "sigma2_ML"): reference(gaussian.variance_estimate, "x"),
+    ("gaussian-bias", "sigma2_unbiased"): reference(gaussian.unbiased_variance_estimate, "x"),
+    ("gaussian-bias", "expected_sigma2_ML"): reference(gaussian.expected_variance_estimate, "N sigma2"),
+    ("least-squares", "error"): reference(curves.squared_error, "x t w"),
+    ("least-squares", "gradient"): reference(curves.squared_error_gradient, "x t w"),
+    ("least-squares", "w_star"): reference(curves.fit, "x t order"),
+    ("curve-likelihood", "log_likelihood"): reference(curves.log_likelihood, "x t w beta"),
+    ("curve-likelihood", "w_ML"): reference(curves.fit, "x t order"),
+    ("curve-likelihood", "beta_ML"): reference(fitted_precision, "x t order"),
+    ("curve-likelihood", "predictive_mean"): reference(curves.plug_in_prediction, "x t order at", "mean"),
+    ("curve-likelihood", "predictive_variance"): reference(
+        curves.plug_in_prediction, "x t order at", "variance"
+    ),
+    ("curve-map", "objective"): reference(curves.map_objective, "x t w alpha beta"),
+    ("curve-map", "gradient"): reference(curves.map_gradient, "x t w alpha beta"),
+    ("curve-map", "w_MAP"): reference(curves.map_fit, "x t order alpha beta"),
+    ("curve-map", "ridge_objective"): reference(ridge_objective, "x t w lambda_"),
+    ("curve-bayes", "mean"): reference(curves.bayesian_prediction, BAYES, "mean"),
+    ("curve-bayes", "variance"): reference(curves.bayesian_prediction, BAYES, "variance"),
+}
+
+
+def hold_against_reference(topic, name, expression):
+    @quickly
+    @given(samples() if topic.startswith("gaussian") else curve_problems())
+    def agrees(world):
+        assert_allclose(run(topic, expression, world), REFERENCES[topic, name](world), rtol=1e-8, atol=1e-9)
+
+    agrees()
+
+
+@pytest.mark.parametrize(("topic", "name"), REFERENCES)
+def test_kernel_agrees_with_the_reference(topic, name):
+    hold_against_reference(topic, name, page(topic).results[name])
+
+
+def wrong_sign(formula):
+    return formula - 2 * formula.args[0]
+
+
+def wrong_factor(formula):
+    return formula + formula.args[0]
+
+
+def n_for_n_minus_one(formula):
+    return formula.xreplace({N - 1: N})
+
+
+@pytest.mark.parametrize(
+    ("topic", "name", "slip"),
+    [
+        ("gaussian-likelihood", "gradient_sigma2", wrong_sign),
+        ("gaussian-likelihood", "log_likelihood", wrong_factor),
+        ("gaussian-bias", "expected_sigma2_ML", n_for_n_minus_one),
+        ("gaussian-bias", "sigma2_unbiased", n_for_n_minus_one),
+        ("curve-map", "gradient", wrong_sign),
+        ("curve-map", "objective", wrong_factor),
+        ("curve-bayes", "variance", wrong_sign),
+    ],
+)
+def test_a_planted_slip_is_caught(topic, name, slip):
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        hold_against_reference(topic, name, slip(page(topic).results[name]))
+
+
+def gaussian_estimates(x):
+    return {name: run("gaussian-likelihood", f"{name}_ML", {"x": x}) for name in ("mu", "sigma2")}
+
+
+@quickly
+@given(samples())
+def test_gaussian_gradients_vanish_at_the_estimates(world):
+    best = gaussian_estimates(world["x"])
+    assert_allclose([best["mu"], best["sigma2"] ** 0.5], stats.norm.fit(world["x"]), atol=1e-12)
+    for name in best:
+        assert abs(run("gaussian-likelihood", f"gradient_{name}", world, **best) * best["sigma2"]) < 1e-9
+
+
+@quickly
+@given(samples(), st.sampled_from(["mu", "sigma2"]))
+def test_gaussian_gradients_match_differences(world, name):
+    up, down = (
+        run("gaussian-likelihood", "log_likelihood", world, **{name: world[name] + h}) for h in (1e-5, -1e-5)
+    )
+    assert_allclose(
+        run("gaussian-likelihood", f"gradient_{name}", world), (up - down) / 2e-5, rtol=1e-6, atol=1e-5
+    )
+
+
+@quickly
+@given(samples(), st.floats(-1e4, 1e4), scales)
+def test_estimates_follow_a_shift_and_a_scale(world, shift, scale):
+    before, after = gaussian_estimates(world["x"]), gaussian_estimates(scale * world["x"] + shift)
+    assert_allclose(after["mu"], scale * before["mu"] + shift, atol=1e-9)
+    assert_allclose(after["sigma2"], scale**2 * before["sigma2"], rtol=1e-6)
+
+
+@quickly
+@given(curve_problems())
+def test_curve_gradients_vanish_at_the_fits(world):
+    for topic, best in (("least-squares", "w_star"), ("curve-map", "w_MAP")):
+        assert_allclose(run(topic, "gradient", world, w=run(topic, best, world)), 0, atol=1e-8)
+
+
+@quickly
+@given(curve_problems())
+def test_map_gradient_matches_differences(world):
+    steps = np.eye(len(world["w"]))
+    up, down = (
+        [run("curve-map", "objective", world, w=world["w"] + s) for s in sign * steps] for sign in (1, -1)
+    )
+    assert_allclose(run("curve-map", "gradient", world), np.subtract(up, down) / 2, rtol=1e-9, atol=1e-9)
+
+
+@quickly
+@given(curve_problems())
+def test_map_is_ridge(world):
+    ridge = curves.fit(world["x"], world["t"], world["order"], run("curve-map", "penalty", world))
+    assert_allclose(run("curve-map", "w_MAP", world), ridge, rtol=1e-8, atol=1e-10)
+
+
+TARGETS = [
+    0.349486,
+    0.830839,
+    1.007332,
+    0.971507,
+    0.133066,
+    0.166823,
+    -0.848307,
+    -0.445686,
+    -0.563567,
+    0.261502,
+]
+TABLE = [
+    [0.19],
+    [0.82, -1.27],
+    [0.31, 7.99, -25.43, 17.37],
+    [0.35, 232.37, -5321.83, 48568.31, -231639.30, 640042.26, -1061800.52, 1042400.18, -557682.99, 125201.43],
+]
+
+
+@pytest.mark.parametrize("printed", TABLE, ids=len)
+def test_prml_table_1_1(printed):
+    x, t, order = np.linspace(0, 1, 10), np.array(TARGETS), len(printed) - 1
+    derived = page("least-squares").kernel("w_star")(Phi=x[:, None] ** np.arange(order + 1), t=t)
+    for found in (derived, curves.fit(x, t, order)):
+        assert list(found) == pytest.approx(printed, rel=1e-6, abs=0.005)
+
+
+def test_the_gaussian_has_its_parameters_for_moments():
+    found = page("gaussian-moments").results
+    assert {name: sp.sstr(found[name]) for name in ("total", "mean", "variance")} == {
+        "total": "1", "mean": "mu", "variance": "sigma^2",
+    }  # fmt: skip
+    density = page("gaussian-moments").kernel("density")(x=0.3, mu=1, sigma2=4)
+    assert density == pytest.approx(stats.norm(1, 2).pdf(0.3))
