@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from derivations.formula.tree import Relation
+from derivations.formula.tree import Derivative, Relation
 from derivations.testing.entries import Array
 from derivations.testing.reference import Point, Reference
-from derivations.testing.rounding import solves_systems
 
 _NUDGES = 3
+_VANISHING = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,17 @@ class Precision:
         return float(self.epsilon ** (1 - share))
 
 
+DOUBLE = Precision.of(np.dtype(float))
+
+
+class Standard(NamedTuple):
+    """What the user asks of a function."""
+
+    precision: Precision | None = None
+    """By default, that of its result."""
+    relative: bool = False
+
+
 @dataclass(frozen=True)
 class Allowance:
     """The error that an input excuses, in the largest entry of the result.
@@ -51,6 +63,7 @@ class Allowance:
     point: Point
     exact: Array
     precision: Precision
+    relative: bool
 
     def covers(self, error: float, share: float) -> bool:
         """Whether `error` is excused in code that may lose `share` of its digits beyond what it must."""
@@ -58,37 +71,56 @@ class Allowance:
         slack = self.precision.losing(share) * max(1, math.sqrt(longest) / 8)
         # Underflow on the way to a very small result is no fault.
         allowed = math.sqrt(self.precision.tiny) + slack * self.size
-        if error <= allowed or error <= (allowed := allowed + slack * self._sensitivity):
+        if error <= allowed or (error <= slack and not self.relative and self._vanishes):
+            return True
+        if error <= (allowed := allowed + slack * self._sensitivity):
             return True
         allowed += slack * self._rounding
-        return error <= allowed or (allowed > self.size and solves_systems(self.reference.quantity))
+        return error <= allowed or (allowed > self.size and self.reference.solves_systems)
 
     @cached_property
     def size(self) -> float:
         return float(np.abs(self.exact).max())
+
+    @property
+    def _magnitudes(self) -> list[float]:
+        return [float(np.abs(value).max()) for value in self.point.values()]
+
+    @property
+    def _vanishes(self) -> bool:
+        """Whether the result is negligible beside 1 and beside each input, as in a sigmoid's tail.
+
+        Absolute accuracy will do there. It will not for ln(1 + x), which is as large as its small x.
+        """
+        return self.size <= _VANISHING * min([1, *filter(None, self._magnitudes)])
 
     @cached_property
     def _sensitivity(self) -> float:
         """The change in the result for a unit of relative change in the inputs."""
         step = self.precision.losing(1 / 4)
         rng = np.random.default_rng(0)
-        nearby = (self.reference.value(self._nudged(step, rng)) for _ in range(_NUDGES))
+        nearby = (
+            self.reference.value(self._nudged(step, rng), self.reference.explicit.tree)
+            for _ in range(_NUDGES)
+        )
         return max((float(np.abs(v - self.exact).max()) for v in nearby if v is not None), default=0) / step
 
     def _nudged(self, step: float, rng: np.random.Generator) -> Point:
-        # A tie decides a comparison, so that `<` for `<=` is a fault, not a matter of rounding.
-        keep_ties = any(isinstance(node, Relation) for node in self.reference.quantity.tree.walk())
+        kinds = {type(node) for node in self.reference.quantity.tree.walk()}
+        # A tie decides a comparison, so that `<` for `<=` is a fault. But at a kink any slope will do.
+        keep_ties, move_zeros = Relation in kinds and Derivative not in kinds, Derivative in kinds
         point, phase = dict(self.point), rng.uniform(1e3, 1e4)
         for parameter in self.reference.signature.parameters:
             value, domain = np.asarray(point[parameter.symbol]), parameter.domain
             if value.dtype.kind != "f" or domain.values:
                 continue
-            noise = np.sin(phase * (1 + np.frexp(value)[0])) if keep_ties else rng.uniform(-1, 1, value.shape)
-            if domain.structure:
-                noise = (noise + noise.mT) / 2 if value.ndim > 1 else noise
-            # Matrix algorithms are accurate relative to the whole matrix, not entry by entry.
-            whole = value.ndim > 1 and not keep_ties and solves_systems(self.reference.quantity)
-            point[parameter.symbol] = value + step * noise * (np.abs(value).max() if whole else value)
+            noise = np.sin(phase * np.frexp(value)[0]) if keep_ties else rng.uniform(-1, 1, value.shape)
+            if domain.structure and value.ndim > 1:
+                noise = (noise + noise.mT) / 2
+            scale = np.where(value == 0, move_zeros, value)
+            if value.ndim > 1 and self.reference.solves_systems:  # such algorithms are accurate in norm
+                scale = np.abs(value).max()
+            point[parameter.symbol] = value + step * noise * scale
         return point
 
     @cached_property
@@ -96,8 +128,7 @@ class Allowance:
         """The formula's own error, in units of the last place."""
         epsilon = self.precision.epsilon
         bound = self.reference.rounding_error(self.point, epsilon) / epsilon
-        if solves_systems(self.reference.quantity):
+        if self.reference.solves_systems:
             return bound
         # It may excuse code that is accurate in absolute terms, but not cancellation of any size.
-        largest = max((float(np.abs(value).max()) for value in self.point.values()), default=0)
-        return min(bound, max(1, largest) * max(1, self.size))
+        return min(bound, max([1, *self._magnitudes]) * max(1, self.size))

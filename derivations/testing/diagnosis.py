@@ -9,7 +9,10 @@ import numpy as np
 
 from derivations.formula.edits import small_edits
 from derivations.formula.latex import to_latex
+from derivations.formula.symbols import rewrite
+from derivations.formula.tree import Expr, Reduction
 from derivations.testing.entries import Array
+from derivations.testing.intent import is_unnamed
 from derivations.testing.trial import Trial
 
 _EDITS = 300
@@ -19,11 +22,9 @@ _SINGLE = float(np.finfo(np.float32).eps)
 
 def diagnose(failure: Trial, panel: Sequence[Trial]) -> str:
     """One sentence that fits the failure and the typical trials of `panel`, or nothing."""
-    trials = [trial for trial in panel if np.isfinite(trial.got).all()]
-    if len(trials) < _EVIDENCE or not any(trial.is_noticeable for trial in trials):
+    trials = [trial for trial in (failure, *panel) if np.isfinite(trial.got).all()]
+    if len(trials) < _EVIDENCE or trials[0] is not failure or not failure.is_noticeable:
         return ""
-    if np.isfinite(failure.got).all():
-        trials.append(failure)
     return next(_explanations(trials), "")
 
 
@@ -42,7 +43,7 @@ def _explanations(trials: Sequence[Trial]) -> Iterator[str]:
     if slight and np.array_equal(got, got.astype(np.float32)) and trials[0].precision.epsilon < _SINGLE:
         yield "its results are single-precision numbers: if that is meant, pass dtype=numpy.float32"
     if slight:
-        yield "the error is slight but everywhere: look for an added epsilon, a short constant or single precision"
+        yield "the error is slight but common: look for an added epsilon or a rounded constant"
 
 
 def _is_constant(values: Array, tolerance: float) -> bool:
@@ -57,10 +58,13 @@ def _agrees(trial: Trial, value: Array | None) -> bool:
 
 def _variants(trials: Sequence[Trial]) -> Iterator[str]:
     reference = trials[0].reference
-    trials = sorted(trials, key=lambda trial: not trial.is_noticeable)
     for edit in islice(small_edits(reference.quantity.tree, reference.signature.sizes), _EDITS):
         if all(_agrees(trial, reference.variant(trial.example.point, edit.tree)) for trial in trials):
-            yield f"it matches the formula with {edit.description}:\n    {to_latex(edit.tree)}"
+            yield f"it matches the formula with {edit.description}:\n    {to_latex(rewrite(edit.tree, _without_unnamed_limit))}"
+
+
+def _without_unnamed_limit(node: Expr) -> Expr:
+    return node.but(low=None, high=None) if isinstance(node, Reduction) and is_unnamed(node.high) else node
 
 
 def _rearrangements(trials: Sequence[Trial]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,29 @@ from derivations.context.problem import Domain
 Array = NDArray[Any]
 Regime = Literal["typical", "edge", "hard"]
 
-_THEMES = ("scaled", "offset", "close", "mixed")
+Theme = Literal["scaled", "offset", "close", "mixed"]
+"""Far from 1 in size; far from 0 for their spread; nearly equal to each other; of very different sizes."""
+
 _SMALLEST, _LARGEST = -8, 9
 _WORST_CONDITIONING = 7
 _LARGEST_COUNT = 300
+
+
+class Strain(NamedTuple):
+    """A way in which numbers are hard, and to what degree."""
+
+    theme: Theme
+    exponent: int
+    mirrored: bool = False
+
+
+STRAINS = (
+    *(Strain("scaled", exponent) for exponent in (_SMALLEST, -4, 1, 2, 3, _LARGEST)),
+    *(Strain("offset", exponent) for exponent in (1, 3, 8)),
+    Strain("close", 8),
+    Strain("mixed", 0),
+)
+"""Those that every test tries. Each is tried with both signs."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +48,31 @@ class Scene:
     seed: tuple[int, ...]
     reach: float = 1.0
     """The share of the extreme exponents that is used: single precision has less room."""
+    strain: Strain | None = None
+    """If set, all the data bear this one. Otherwise chance decides."""
 
     def shared(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
 
-    def magnitude(self, rng: np.random.Generator, shape: tuple[int, ...] | None = None) -> Any:
-        """Powers of ten. Those from 10 to 1000 are favoured, as that is where exp gives out."""
-        exponents = rng.integers(_SMALLEST, _LARGEST + 1, shape) * self.reach
-        return 10.0 ** np.round(np.where(rng.random(shape) < 0.25, rng.integers(1, 4, shape), exponents))
+    def power(self, exponents: Any) -> Any:
+        return 10.0 ** np.where(np.abs(exponents) > 3, np.round(exponents * self.reach), exponents)
+
+    def strain_for(self, rng: np.random.Generator, is_data: bool) -> Strain | None:
+        """The strain on one argument. A scale or a rate is no data, and is more often left plain."""
+        if self.regime != "hard":
+            return None
+        if self.strain is not None:
+            return self.strain if is_data else None
+        if rng.random() < (0.85 if is_data else 0.4):
+            shared = self.shared()
+            return Strain(get_args(Theme)[shared.integers(4)], int(_exponents(shared)), shared.random() < 0.5)
+        return Strain("scaled", int(_exponents(rng))) if rng.random() < 0.6 else None
+
+
+def _exponents(rng: np.random.Generator, shape: tuple[int, ...] | None = None) -> Array:
+    """Those from 1 to 3 are favoured, as that is where exp gives out."""
+    wide = rng.integers(_SMALLEST, _LARGEST + 1, shape)
+    return np.where(rng.random(shape) < 0.2, rng.integers(1, 4, shape), wide)
 
 
 def draw(domain: Domain, shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> Array:
@@ -50,6 +86,8 @@ def draw(domain: Domain, shape: tuple[int, ...], scene: Scene, rng: np.random.Ge
         members = [_structured(domain, shape[-1], scene, rng) for _ in range(math.prod(shape[:-2]))]
         return np.reshape(members, shape)
     values = _reals(domain, shape, scene, rng)
+    if scene.regime == "hard":  # 9e-09 reads better than 9.000000000000001e-09
+        return np.reshape([float(f"{value:.15g}") for value in values.flat], shape)
     return _with_ties(values, domain, scene, rng) if scene.regime == "edge" else values
 
 
@@ -80,15 +118,18 @@ def whole_bounds(domain: Domain) -> tuple[int | None, int | None]:
 
 
 def _reals(domain: Domain, shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> Array:
+    if not within(np.array([-1e-9, 1e-9]), domain):
+        return _from_the_ends(domain, shape, scene, rng)
+    values = _strained(_signed(shape, scene, rng), scene.strain_for(rng, is_data=True), scene, rng)
+    return values if within(values, domain) else _from_the_ends(domain, shape, scene, rng)
+
+
+def _from_the_ends(domain: Domain, shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> Array:
     low, high = domain.low, domain.high
     if low is not None and high is not None:
         return np.asarray(float(low) + float(high - low) * _fractions(shape, scene, rng))
-    if low is None and high is None:
-        values = _signed(shape, scene, rng)
-        return _strained(values, scene, rng, follows=0.85) if scene.regime == "hard" else values
-    gaps = np.maximum(np.round(np.exp(rng.uniform(-1.1, 1.1, shape)), scene.decimals), 0.1**scene.decimals)
-    if scene.regime == "hard":
-        gaps = np.abs(_strained(gaps, scene, rng, follows=0.85 if shape else 0.4))
+    gaps = np.maximum(np.round(np.exp(rng.uniform(-1.1, 1.1, shape)), scene.decimals), 10.0**-scene.decimals)
+    gaps = np.abs(_strained(gaps, scene.strain_for(rng, is_data=bool(shape)), scene, rng))
     return np.asarray(float(low) + gaps if low is not None else float(high or 0) - gaps)
 
 
@@ -98,29 +139,34 @@ def _signed(shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> A
 
 def _fractions(shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> Array:
     """Numbers between 0 and 1. Hard ones hug an end."""
-    values = np.round(rng.uniform(0.06, 0.94, shape), scene.decimals + 1)
-    if scene.regime != "hard" or rng.random() < 0.25:
-        return np.asarray(values)
-    extent = shape if rng.random() < 0.5 else None
-    magnitude = scene.magnitude(rng, extent)
-    values = values * np.minimum(magnitude, 1 / magnitude)
-    return np.where(rng.random(extent) < 0.6, values, 1 - values)
+    values = np.asarray(np.round(rng.uniform(0.06, 0.94, shape), scene.decimals + 1))
+    match scene.strain_for(rng, is_data=True):
+        case None:
+            return values
+        case Strain("mixed"):
+            values = values / scene.power(np.abs(_exponents(rng, shape)))
+            return np.where(rng.random(shape) < 0.6, values, 1 - values)
+        case Strain("close", exponent):
+            common = scene.shared().uniform(0.06, 0.94, shape)
+            return np.asarray(common + (values - common) / scene.power(abs(exponent)))
+        case Strain(theme, exponent):
+            values = values / scene.power(abs(exponent))
+    return np.asarray(values if theme == "scaled" else 1 - values)
 
 
-def _strained(values: Array, scene: Scene, rng: np.random.Generator, follows: float) -> Array:
-    """Follow the scene's theme with the given chance, or else stay plain or take a scale of one's own."""
-    if rng.random() > follows:
-        return values if rng.random() < 0.5 else np.asarray(values * scene.magnitude(rng))
-    shared = scene.shared()
-    theme, magnitude = _THEMES[shared.integers(len(_THEMES))], scene.magnitude(shared)
-    large = max(magnitude, 1 / magnitude)
-    if values.ndim == 2 and rng.random() < 0.4:
-        return np.asarray(values[:, :1] + values / min(large, 10 ** (_WORST_CONDITIONING * scene.reach / 2)))
-    if theme == "offset":
-        return np.asarray(values + shared.choice([-1, 1]) * large)
-    if theme == "close":
-        return np.asarray(_signed(values.shape, scene, shared) + values / large)
-    return np.asarray(values * (scene.magnitude(rng, values.shape) if theme == "mixed" else magnitude))
+def _strained(values: Array, strain: Strain | None, scene: Scene, rng: np.random.Generator) -> Array:
+    match strain:
+        case Strain("scaled", exponent):
+            values = values * scene.power(exponent)
+        case Strain("mixed"):
+            values = values * scene.power(_exponents(rng, values.shape))
+        case Strain("offset", exponent):
+            values = values + scene.power(abs(exponent))
+        case Strain("close", exponent) if values.ndim == 2:  # nearly collinear columns
+            values = values[:, :1] + values / scene.power(min(abs(exponent), _WORST_CONDITIONING // 2))
+        case Strain("close", exponent):
+            values = _signed(values.shape, scene, scene.shared()) + values / scene.power(abs(exponent))
+    return np.asarray(-values if strain and strain.mirrored else values)
 
 
 def _with_ties(values: Array, domain: Domain, scene: Scene, rng: np.random.Generator) -> Array:
@@ -142,10 +188,11 @@ def _structured(domain: Domain, size: int, scene: Scene, rng: np.random.Generato
         return np.diag(draw(entrywise, (size,), scene, rng))
     if domain.structure == "symmetric":
         matrix = draw(entrywise, (size, size), scene, rng)
-    elif scene.regime == "hard":
+    elif strain := scene.strain_for(rng, is_data=True):
         rotation = np.linalg.qr(rng.normal(size=(size, size))).Q
-        spectrum = np.logspace(0, -rng.uniform(0, _WORST_CONDITIONING * scene.reach) * rng.integers(2), size)
-        matrix = (rotation * spectrum) @ rotation.T * scene.magnitude(rng)
+        scale = scene.power(strain.exponent) if strain.theme in ("scaled", "mixed") else 1
+        spread = 1 if strain.theme == "scaled" else min(abs(strain.exponent), _WORST_CONDITIONING)
+        matrix = (rotation * np.logspace(0, -spread * scene.reach, size)) @ rotation.T * scale
     else:
         singular = domain.structure == "positive-semidefinite" and scene.regime == "edge"
         root = _signed((size, max(1, size - singular)), scene, rng)

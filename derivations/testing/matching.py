@@ -9,12 +9,12 @@ import hypothesis
 import numpy as np
 from numpy.typing import DTypeLike
 
-from derivations.formula.names import python_name
-from derivations.testing.allowance import Precision
+from derivations.testing.allowance import Precision, Standard
 from derivations.testing.diagnosis import diagnose
 from derivations.testing.errors import CannotTest, Unstable, WrongFormula
+from derivations.testing.intent import Formula, intended
 from derivations.testing.messages import describe
-from derivations.testing.reference import Formula, Reference
+from derivations.testing.reference import Reference
 from derivations.testing.sampling import Sampler
 from derivations.testing.search import Search
 from derivations.testing.subject import Subject
@@ -27,6 +27,7 @@ def assert_matches(
     *,
     names: Mapping[str, str] | None = None,
     dtype: DTypeLike | None = None,
+    relative: bool = False,
     longest: int = 5003,
     settings: hypothesis.settings | None = None,
     seed: int | None = None,
@@ -36,21 +37,20 @@ def assert_matches(
     Raises `WrongFormula` for a miss on benign input, and `Unstable` for one on hard input alone.
 
     `names` maps the formula's Python names to the function's own, as in {"lambda_": "rate"}. `dtype` is
-    the precision that the function works in, if not that of its result. `longest` is the length of the
-    longest array to try. `settings` and `seed` are Hypothesis's.
+    the precision that the function works in, if not that of its result. `relative` asks for leading digits
+    even in a vanishing result, such as a far tail. `longest` is the length of the longest array to try.
+    `settings` and `seed` are Hypothesis's.
     """
     __tracebackhide__ = True
     if dtype is not None and np.dtype(dtype).kind != "f":
         raise CannotTest(f"dtype={dtype!r} is not a floating-point type, such as numpy.float32")
     if longest < 1:
         raise CannotTest(f"longest={longest!r} is not a length")
-    reference = Reference.of(formula, given)
-    needed = [parameter.name for parameter in reference.signature.parameters]
-    subject = Subject(
-        function, needed, [python_name(size) for size in reference.signature.sizes], names or {}
-    )
-    precision = None if dtype is None else Precision.of(np.dtype(dtype))
-    search = Search(subject, Sampler(reference), settings or hypothesis.settings(), seed, precision, longest)
+    subject = Subject(function, names or {})
+    reference = Reference(intended(formula, given, subject.takes))
+    subject.fit(reference.signature)
+    standard = Standard(None if dtype is None else Precision.of(np.dtype(dtype)), relative)
+    search = Search(subject, Sampler(reference), standard, settings or hypothesis.settings(), seed, longest)
     failure = search.failure()
     if failure is None:
         return len(search.trials)

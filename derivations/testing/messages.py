@@ -36,7 +36,8 @@ def _headline(name: str, trial: Trial, wrong: bool) -> str:
         return f"{name} raises on {'valid' if wrong else 'hard'} input"
     if wrong:
         return f"{name} does not compute the formula"
-    return f"{name} is right on benign input, but {'loses accuracy' if math.isfinite(trial.error) else 'breaks down'} here"
+    fate = "loses accuracy" if math.isfinite(trial.error) else "breaks down"
+    return f"{name} is right on benign input, but {fate} here"
 
 
 def _comparison(trial: Trial) -> list[str]:

@@ -3,48 +3,45 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb
 
-from derivations.context import standalone
 from derivations.context.problem import Domain, Quantity
 from derivations.formula.names import python_name
 from derivations.formula.tree import Expr, Sym
-from derivations.kernels.arguments import signature_of
+from derivations.symbolic.calculus import CalculusError, differentiate
 from derivations.testing.entries import Array
-from derivations.testing.rounding import ROUNDING, with_rounding
+from derivations.testing.intent import parameters_of
+from derivations.testing.rounding import ROUNDING, solves_systems, with_rounding
 from derivations.witness.oracle import NoValueError, evaluate
 
-if TYPE_CHECKING:
-    import sympy
-
-Formula: TypeAlias = "str | sympy.Basic"
 Point: TypeAlias = Mapping[Sym, Any]
 """A value for each argument, and for each size."""
 
-_PRECISIONS = (192, 768, 3072)
-"""Bits to try in turn. The last resolves 1 + exp(-2000)."""
-_ACCURACY = 2.0**-60
+_PRECISIONS = (128, 2048)
+"""Bits to try in turn. The last resolves 1 + exp(-1000)."""
+_NEGLIGIBLE = 1e-200
+_FEW = 16
+"""Up to this many numbers, the witness first differentiates by itself, trusting no symbolic rule."""
+_ACCURACY = 2.0**-48
+"""What quadrature can reach. Plain arithmetic gives far more."""
 
 
 class Reference:
     def __init__(self, quantity: Quantity) -> None:
         self.quantity = quantity
-        self.signature = signature_of(quantity)
-
-    @classmethod
-    def of(cls, formula: Formula, given: Sequence[str]) -> Reference:
-        givens = [given] if isinstance(given, str) else list(given)
-        if isinstance(formula, str):
-            return cls(standalone.quantity(formula, givens))
-        from derivations.symbolic.conversion import from_sympy, implied_givens
-
-        return cls(standalone.quantity(from_sympy(formula), [*implied_givens(formula), *givens]))
+        self.signature = parameters_of(quantity)
+        self.solves_systems = solves_systems(quantity)
+        self.explicit = self.quantity
+        """With its derivatives carried out, which is quicker than the witness's differences."""
+        with suppress(CalculusError):
+            self.explicit = replace(self.quantity, tree=differentiate(quantity.tree, quantity.setting))
 
     def domain(self, symbol: Sym) -> Domain:
         variable = self.quantity.setting.variables.get(symbol)
@@ -60,11 +57,12 @@ class Reference:
 
     def value(self, point: Point, tree: Expr | None = None) -> Array | None:
         """The formula, or another tree in its symbols, correctly rounded. None where it is undefined."""
-        quantity = self.quantity if tree is None else Quantity(tree, self.quantity.setting)
-        for precision in _PRECISIONS:
+        few = sum(map(np.size, point.values())) <= _FEW
+        forms = (self.quantity if few else self.explicit).tree, self.explicit.tree
+        for form, precision in zip((tree, tree) if tree else forms, _PRECISIONS, strict=True):
             with suppress(NoValueError):
-                middles, radius = _enclosure(quantity, point, precision)
-                if radius <= max(_ACCURACY * np.abs(middles).max(initial=0), 1e-200):
+                middles, radius = _enclosure(Quantity(form, self.quantity.setting), point, precision)
+                if radius <= max(_ACCURACY * np.abs(middles).max(initial=0), _NEGLIGIBLE):
                     return middles
         return None
 
@@ -82,7 +80,7 @@ class Reference:
 
     @cached_property
     def _rounded(self) -> Quantity:
-        return with_rounding(self.quantity)
+        return with_rounding(self.explicit)
 
 
 def _enclosure(quantity: Quantity, point: Point, precision: int) -> tuple[Array, float]:

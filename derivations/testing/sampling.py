@@ -15,7 +15,7 @@ from derivations.formula.tree import Sym
 from derivations.kernels.arguments import Parameter, Signature
 from derivations.kernels.linear import count
 from derivations.testing.constraints import Constraints
-from derivations.testing.entries import Array, Regime, Scene, draw, within
+from derivations.testing.entries import Array, Regime, Scene, Strain, draw, within
 from derivations.testing.reference import Point, Reference
 
 PERIOD = 7
@@ -26,7 +26,7 @@ _HIDDEN_RANGES = (
     Domain(low=Fraction(1), low_open=True),
 )
 """Where a formula may be defined though no given says so, as for a logarithm."""
-_TRIES_FOR_RANGES = 7
+_TRIES_FOR_RANGES = 6
 
 
 class Recipe(NamedTuple):
@@ -37,6 +37,7 @@ class Recipe(NamedTuple):
     decimals: int
     seed: int
     reach: float = 1.0
+    strain: Strain | None = None
     repeating: bool = False
     """A long array that repeats a few numbers can be printed."""
 
@@ -61,6 +62,8 @@ class Sampler:
         shapes = [tuple(count(length, sizes) for length in p.dimensions) for p in self._drawn]
         if any(length < 1 for shape in shapes for length in shape) or not self._constraints.admit(sizes):
             return None
+        if not all(within(np.array(size), self.reference.domain(symbol)) for symbol, size in sizes.items()):
+            return None
         failures = 0
         for attempt in range(_TRIES_FOR_GIVENS):
             point = self._point(recipe, sizes, shapes, attempt, failures)
@@ -80,7 +83,7 @@ class Sampler:
         attempt: int,
         failures: int,
     ) -> Point | None:
-        scene = Scene(recipe.regime, recipe.decimals, (recipe.seed, attempt), recipe.reach)
+        scene = Scene(recipe.regime, recipe.decimals, (recipe.seed, attempt), recipe.reach, recipe.strain)
         arrays = {}
         for place, (parameter, shape) in enumerate(zip(self._drawn, shapes, strict=True), 1):
             rng = np.random.default_rng((*scene.seed, place))

@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from random import Random
 
 import hypothesis
-import numpy as np
 from hypothesis.errors import NoSuchExample
 
-from derivations.testing.allowance import Precision
-from derivations.testing.entries import Regime
+from derivations.testing.allowance import DOUBLE, Standard
+from derivations.testing.entries import STRAINS, Regime
 from derivations.testing.errors import CannotTest
 from derivations.testing.sampling import Recipe, Sampler
-from derivations.testing.strategies import recipes, size_choices
+from derivations.testing.strategies import UNROUNDED, recipes, size_choices
 from derivations.testing.subject import Subject
 from derivations.testing.trial import LONG, Finding, Trial
 from derivations.testing.workload import workload
 
-_SHARES: dict[Regime, float] = {"typical": 0.2, "edge": 0.3, "hard": 1}
+Test = Callable[[Trial], bool]
+
+_SHARES: dict[Regime, float] = {"typical": 0.15, "edge": 0.25, "hard": 0.4}
 """How many examples each regime gets, as a share of Hypothesis's `max_examples`."""
 _PANEL = 12
-_DOUBLE = Precision.of(np.dtype(float))
+_OVERFLOWING = 40
+"""Enough factors of 1e9 for a product, or a determinant, to overflow."""
 
 
 class Search:
@@ -32,14 +34,14 @@ class Search:
         self,
         subject: Subject,
         sampler: Sampler,
+        standard: Standard,
         settings: hypothesis.settings,
         seed: int | None,
-        precision: Precision | None,
         longest: int,
     ) -> None:
         self._subject, self._sampler, self._reference = subject, sampler, sampler.reference
         self._settings, self._seed, self._longest = settings, seed, longest
-        self._stated_precision = precision
+        self._standard = standard
         self._trials: dict[Recipe, Trial | None] = {}
 
     @property
@@ -49,13 +51,16 @@ class Search:
 
     def failure(self) -> Trial | None:
         """The simplest trial found that shows the plainest fault."""
-        found = self._find("typical", self.is_wrong) or self._find("edge", self.is_wrong) or self._find_long()
-        found = found or self._find(
-            "hard", lambda trial: trial.finding in (Finding.INACCURATE, Finding.WRONG)
+        found = (
+            self._find("typical", self.is_wrong)
+            or self._find("edge", self.is_wrong)
+            or self._first(self._long_recipes(), self.is_wrong)
+            or self._first(self._strained_recipes(), _fails)
+            or self._find("hard", _fails)
         )
         if not self.trials:
             raise CannotTest("found no input that meets the givens and at which the formula is defined")
-        return found or next((trial for trial in self.trials if trial.finding is Finding.INACCURATE), None)
+        return found or self._first([trial.example.recipe for trial in self.trials], _fails)
 
     def is_wrong(self, trial: Trial) -> bool:
         """A gross miss is a wrong formula, and so is a slight one that is the rule on typical input."""
@@ -68,7 +73,9 @@ class Search:
         """Typical trials with numbers that are not round, to tell a rule from an accident."""
         choices = [size_choices(self._reference.domain(size), "typical") for size in self._sampler.sizes]
         rng = Random(0)
-        drawn = (Recipe("typical", tuple(map(rng.choice, choices)), 3, seed) for seed in range(4 * _PANEL))
+        drawn = (
+            Recipe("typical", tuple(map(rng.choice, choices)), UNROUNDED, seed) for seed in range(4 * _PANEL)
+        )
         return list(islice(filter(None, map(self._trial, drawn)), _PANEL))
 
     @cached_property
@@ -87,29 +94,27 @@ class Search:
         if example is None:
             return None
         outcome = self._subject.call(self._reference.named(example.point))
-        own = _DOUBLE if outcome.value is None else Precision.of(outcome.value.dtype)
-        return Trial(self._reference, example, outcome, self._stated_precision or own)
+        return Trial(self._reference, example, outcome, self._standard)
 
     def _is_affordable(self, sizes: tuple[int, ...]) -> bool:
         if max(sizes, default=0) <= LONG:
             return True
         lengths = dict(zip(self._sampler.sizes, sizes, strict=True))
         return (
-            workload(self._reference.quantity, self._reference.signature, lengths) <= 2 * self._longest + LONG
+            workload(self._reference.explicit, self._reference.signature, lengths) <= 2 * self._longest + LONG
         )
 
-    def _find(self, regime: Regime, fails: Callable[[Trial], bool]) -> Trial | None:
+    def _find(self, regime: Regime, fails: Test) -> Trial | None:
         settings = hypothesis.settings(
             self._settings,
             max_examples=max(2, round(self._settings.max_examples * _SHARES[regime])),
             phases=[phase for phase in self._settings.phases if phase is not hypothesis.Phase.explain],
             deadline=None,
         )
-        digits = min((trial.precision.digits for trial in self.trials), default=_DOUBLE.digits)
         try:
             recipe = hypothesis.find(
-                recipes(self._sampler, regime, reach=digits / _DOUBLE.digits),
-                lambda recipe: (trial := self._trial(recipe)) is not None and fails(trial),
+                recipes(self._sampler, regime, self._reach()),
+                lambda recipe: self._shows(recipe, fails),
                 settings=settings,
                 random=None if self._seed is None else Random(self._seed),
                 database_key=repr((self._subject.identity, self._reference.quantity.tree, regime)).encode(),
@@ -118,12 +123,38 @@ class Search:
             return None
         return self._trial(recipe)
 
-    def _find_long(self) -> Trial | None:
-        for recipe in self._long_recipes():
-            if self._is_wrong_at(recipe):
-                repeating = recipe._replace(repeating=True)
-                return self._trial(self._shortened(repeating if self._is_wrong_at(repeating) else recipe))
-        return None
+    def _reach(self) -> float:
+        return min((trial.precision.digits for trial in self.trials), default=DOUBLE.digits) / DOUBLE.digits
+
+    def _shows(self, recipe: Recipe, fails: Test) -> bool:
+        trial = self._trial(recipe)
+        return trial is not None and fails(trial)
+
+    def _first(self, candidates: Iterable[Recipe], fails: Test) -> Trial | None:
+        """The first that fails, with arrays as short and as easy to print as will still fail."""
+        recipe = next((recipe for recipe in candidates if self._shows(recipe, fails)), None)
+        if recipe is None:
+            return None
+        if self._shows(repeating := recipe._replace(repeating=True), fails):
+            recipe = repeating
+        longest = max(recipe.sizes, default=0)
+        cuts = [
+            recipe._replace(sizes=tuple(min(n, size) for size in recipe.sizes)) for n in range(longest + 1)
+        ]
+        return self._trial(
+            cuts[bisect_left(cuts, True, min(2, longest), key=lambda cut: self._shows(cut, fails))]
+        )
+
+    def _strained_recipes(self) -> Iterator[Recipe]:
+        """The classic hardships, which are not left to chance."""
+        choices = [size_choices(self._reference.domain(size), "typical") for size in self._sampler.sizes]
+        short = tuple(sizes[:2][-1] for sizes in choices)
+        base = Recipe("hard", short, 1, self._seed or 0, self._reach())
+        for seed, mirrored, strain in product((base.seed, base.seed + 1), (False, True), STRAINS):
+            yield base._replace(seed=seed, strain=strain._replace(mirrored=mirrored))
+        extremes = sorted(strain for strain in STRAINS if strain.theme == "scaled")
+        for strain in extremes[0], extremes[-1]:
+            yield base._replace(sizes=(_OVERFLOWING,) * len(short), strain=strain)
 
     def _long_recipes(self) -> Iterator[Recipe]:
         """Each size in turn as long as can be afforded, and then all of them at once."""
@@ -133,17 +164,8 @@ class Search:
         for group in [[at] for at in open_ended] + [open_ended] * (len(open_ended) > 1):
             lengths = (self._longest >> halvings for halvings in range(self._longest.bit_length()))
             ladder = (tuple(n if at in group else size for at, size in enumerate(short)) for n in lengths)
-            yield Recipe("typical", next(filter(self._is_affordable, ladder)), 3, self._seed or 0)
+            yield Recipe("typical", next(filter(self._is_affordable, ladder)), UNROUNDED, self._seed or 0)
 
-    def _is_wrong_at(self, recipe: Recipe) -> bool:
-        trial = self._trial(recipe)
-        return trial is not None and trial.finding is Finding.WRONG
 
-    def _shortened(self, recipe: Recipe) -> Recipe:
-        """Bisect for the length at which the fault sets in."""
-        longest = max(recipe.sizes)
-
-        def cut(length: int) -> Recipe:
-            return recipe._replace(sizes=tuple(length if size == longest else size for size in recipe.sizes))
-
-        return cut(bisect_left(range(longest), True, 1, key=lambda length: self._is_wrong_at(cut(length))))
+def _fails(trial: Trial) -> bool:
+    return trial.finding in (Finding.INACCURATE, Finding.WRONG)

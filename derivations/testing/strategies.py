@@ -10,14 +10,16 @@ from hypothesis import strategies as st
 from derivations.context.problem import Domain
 from derivations.testing.entries import Regime, whole_bounds
 from derivations.testing.errors import CannotTest
-from derivations.testing.reference import Formula, Reference
+from derivations.testing.intent import Formula, intended
+from derivations.testing.reference import Reference
 from derivations.testing.sampling import Recipe, Sampler
 
-_DECIMALS = (0, 1, 2, 3, 15)
+UNROUNDED = 15
+_DECIMALS = (0, 1, 2, 3, UNROUNDED)
 _SIZES: dict[Regime, tuple[int, ...]] = {
     "typical": (2, 3, 4, 5, 6),
     "edge": (1, 2, 3, 4, 7),
-    "hard": (2, 3, 4, 5, 6, 8, 48),  # the last is enough for a product to overflow
+    "hard": (2, 3, 4, 5, 6, 9),
 }
 
 
@@ -31,7 +33,7 @@ def inputs(
     """
     if regime not in _SIZES:
         raise CannotTest(f"regime={regime!r} is not one of {', '.join(map(repr, _SIZES))}")
-    reference = Reference.of(formula, given)
+    reference = Reference(intended(formula, given))
     sampler = Sampler(reference)
     examples = recipes(sampler, regime).map(sampler.example).filter(lambda example: example is not None)
     return examples.map(lambda example: reference.arguments(example.point) if example else {})
@@ -41,7 +43,8 @@ def recipes(sampler: Sampler, regime: Regime, reach: float = 1.0) -> st.SearchSt
     """They shrink towards short arrays of round numbers."""
     sizes = [st.sampled_from(size_choices(sampler.reference.domain(size), regime)) for size in sampler.sizes]
     choices = st.tuples(st.tuples(*sizes), st.sampled_from(_DECIMALS), st.integers(0, 2**16 - 1))
-    return choices.map(lambda choice: Recipe(regime, *choice, reach))
+    # Hypothesis often varies one choice and keeps the others, so all of them go into the seed.
+    return choices.map(lambda choice: Recipe(regime, choice[0], choice[1], hash(choice) % 2**32, reach))
 
 
 def size_choices(domain: Domain, regime: Regime) -> Sequence[int]:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from derivations.formula.names import python_name
+from derivations.kernels.arguments import Signature
 from derivations.testing.entries import Array
 from derivations.testing.errors import CannotTest
 
-_Kind = inspect.Parameter
+_Slot = inspect.Parameter
+_VARIADIC = (_Slot.VAR_POSITIONAL, _Slot.VAR_KEYWORD)
 
 
 @dataclass(frozen=True)
@@ -26,43 +29,53 @@ class Outcome:
     changed: tuple[str, ...] = ()
     """The arguments that it wrote to."""
     mishap: str = ""
-    """"overflow" or "underflow", if NumPy or Python reported one."""
+    """An overflow or an underflow, if NumPy or Python reported one."""
 
 
 class Subject:
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        needed: Sequence[str],
-        sizes: Sequence[str],
-        names: Mapping[str, str],
-    ) -> None:
-        """It must take the `needed` names, and may take `sizes`. `names` gives its own word for any of them."""
+    def __init__(self, function: Callable[..., Any], names: Mapping[str, str]) -> None:
+        """`names` gives the function's own word for any of the formula's Python names."""
+        if not callable(function):
+            raise CannotTest(f"expected a function to test, not {function!r}")
         self.function = function
-        self.name = getattr(function, "__name__", "function").replace("<lambda>", "function")
+        self.name = getattr(function, "__name__", "f").replace("<lambda>", "f")
         self.identity = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
         """The same in every run, as a key for Hypothesis's database."""
-        if strays := [name for name in names if name not in (*needed, *sizes)]:
-            raise CannotTest(f"names= maps {', '.join(strays)}, but the formula has only {', '.join(needed)}")
-        slots = _slots(function, [names.get(name, name) for name in needed])
-        self._names = {name: names.get(name, name) for name in needed}
-        self._names |= {size: own for size in sizes if (own := names.get(size, size)) in slots}
-        self._positional = [name for name, slot in slots.items() if slot.kind is _Kind.POSITIONAL_ONLY]
-        self._check(slots)
+        self._names = names
+        self._slots = _slots(function)
 
-    def _check(self, slots: Mapping[str, inspect.Parameter]) -> None:
-        named = {n: s for n, s in slots.items() if s.kind not in (_Kind.VAR_POSITIONAL, _Kind.VAR_KEYWORD)}
-        takes_any = any(slot.kind is _Kind.VAR_KEYWORD for slot in slots.values())
-        unplaced = [name for name, own in self._names.items() if own not in named and not takes_any]
-        unfilled = [
-            n for n, slot in named.items() if slot.default is slot.empty and n not in self._names.values()
-        ]
+    @property
+    def takes(self) -> set[str]:
+        return {*self._names, *self._slots}
+
+    def fit(self, signature: Signature) -> None:
+        """Settle how the arguments are passed. A size is passed too, if the function requires it."""
+        needed = [parameter.name for parameter in signature.parameters]
+        sizes = list(map(python_name, signature.sizes))
+        if strays := [name for name in self._names if name not in (*needed, *sizes)]:
+            raise CannotTest(
+                f"names maps {', '.join(strays)}, but the formula's arguments are {_listed(needed)}"
+            )
+        named = {name: slot for name, slot in self._slots.items() if slot.kind not in _VARIADIC}
+        required = [name for name, slot in named.items() if slot.default is slot.empty]
+        if len(needed) == 1 and required and named[required[0]].kind is _Slot.POSITIONAL_ONLY:
+            self._names = {needed[0]: required[0], **self._names}  # such a name is no part of an interface
+        own = {name: self._names.get(name, name) for name in (*needed, *sizes)}
+        self._names = {name: own[name] for name in own if name in needed or own[name] in required}
+        takes_any = any(slot.kind is _Slot.VAR_KEYWORD for slot in self._slots.values())
+        unplaced = [name for name in needed if own[name] not in named and not takes_any]
+        unfilled = [name for name in required if name not in self._names.values()]
         if unplaced or unfilled:
             pairs = dict(zip(unplaced, unfilled, strict=False))
             raise CannotTest(
-                f"the formula's arguments are ({', '.join(self._names)}), but {self.name} takes ({', '.join(named)})"
+                f"the formula's arguments are {_listed(needed)}, but {self.name} takes {_listed(named)}"
                 + (f"; to match them, pass names={pairs!r}" if pairs else "")
             )
+
+    @property
+    def _positional(self) -> list[str]:
+        passed = (slot for slot in self._slots.values() if slot.name in self._names.values())
+        return [slot.name for slot in passed if slot.kind is _Slot.POSITIONAL_ONLY]
 
     def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `values` that the function takes, under its own names."""
@@ -70,7 +83,7 @@ class Subject:
 
     def spelling(self) -> str:
         """The call as code, for arguments held in variables of the same names."""
-        first = [name for name in self._positional if name in self._names.values()]
+        first = self._positional
         rest = [f"{name}={name}" for name in self._names.values() if name not in first]
         return f"{self.name}({', '.join(first + rest)})"
 
@@ -78,7 +91,7 @@ class Subject:
         originals = self.arguments(values)
         lent = {name: copy(value) for name, value in originals.items()}
         keywords = dict(lent)
-        leading = [keywords.pop(name) for name in self._positional if name in keywords]
+        leading = [keywords.pop(name) for name in self._positional]
         mishaps: list[str] = []
         try:
             with (
@@ -94,17 +107,16 @@ class Subject:
         return Outcome(value, changed=changed, mishap=min(mishaps, default=""))
 
 
-def _slots(function: Callable[..., Any], names: Sequence[str]) -> Mapping[str, inspect.Parameter]:
-    if not callable(function):
-        raise CannotTest(f"expected a function to test, not {function!r}")
+def _slots(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Some built-in functions do not tell: they are taken to have one argument."""
     try:
         return inspect.signature(function).parameters
-    except ValueError as error:
-        if len(names) == 1:
-            return {names[0]: _Kind(names[0], _Kind.POSITIONAL_ONLY)}
-        raise CannotTest(
-            f"{function!r} has no signature: wrap it in a lambda of {', '.join(names)}"
-        ) from error
+    except ValueError:
+        return {"x": _Slot("x", _Slot.POSITIONAL_ONLY)}
+
+
+def _listed(names: Iterable[str]) -> str:
+    return f"({', '.join(names)})"
 
 
 def _numeric(result: Any) -> Array:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from derivations.testing.allowance import Allowance, Precision
+from derivations.testing.allowance import DOUBLE, Allowance, Precision, Standard
 from derivations.testing.entries import Array
 from derivations.testing.reference import Reference
 from derivations.testing.sampling import Example
@@ -36,7 +36,12 @@ class Trial:
     reference: Reference
     example: Example
     outcome: Outcome
-    precision: Precision
+    standard: Standard
+
+    @cached_property
+    def precision(self) -> Precision:
+        value = self.outcome.value
+        return self.standard.precision or (DOUBLE if value is None else Precision.of(value.dtype))
 
     @cached_property
     def finding(self) -> Finding:
@@ -84,7 +89,8 @@ class Trial:
 
     @cached_property
     def _allowance(self) -> Allowance:
-        return Allowance(self.reference, self.example.point, self.example.exact, self.precision)
+        _, point, exact = self.example
+        return Allowance(self.reference, point, exact, self.precision, self.standard.relative)
 
     def _is_gross(self) -> bool:
         """Whether the input is benign, and the miss too large to be put down to floating point."""

@@ -25,6 +25,7 @@ def workload(quantity: Quantity, signature: Signature, sizes: Mapping[Sym, int])
         yield repeats * math.prod(map(extent, shape(tree, quantity.setting)))
         if isinstance(tree, Reduction):
             trips = abs(extent(length(tree.low, tree.high))) if tree.low and tree.high else 1
+            yield repeats * trips
             yield from loads(tree.body, {**loops, tree.variable: max(1, trips)})
         elif not isinstance(tree, Index):
             for child in tree.children:

@@ -1,0 +1,92 @@
+"""From a formula as an engineer gives it to the quantity that their function is meant to compute."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias
+
+from derivations.context import standalone
+from derivations.context.domains import COUNTING
+from derivations.context.problem import Quantity, Setting
+from derivations.context.scope import UNNAMED
+from derivations.formula import tree as t
+from derivations.formula.names import python_name
+from derivations.formula.symbols import stem, substitute
+from derivations.formula.tree import Expr, Sym
+from derivations.kernels.arguments import Parameter, Signature, signature_of
+
+if TYPE_CHECKING:
+    import sympy
+
+Formula: TypeAlias = "str | sympy.Basic"
+
+_FACTORIALS = ("factorial", "double_factorial", "binomial")
+_AXIS_OF_LETTER = {"N": 0, "n": 0, "m": 0, "T": 0, "D": -1, "d": -1, "p": -1, "k": -1, "K": -1, "M": -1}
+"""The axis of the data that a size's letter usually measures."""
+
+
+def intended(formula: Formula, given: Sequence[str], taken: Collection[str] | None = None) -> Quantity:
+    """`taken` holds the names that the function takes, if that is known."""
+    givens = [given] if isinstance(given, str) else list(given)
+    if isinstance(formula, str):
+        quantity = standalone.quantity(formula, givens)
+    else:
+        from derivations.symbolic.conversion import from_sympy, implied_givens
+
+        quantity = standalone.quantity(from_sympy(formula), [*implied_givens(formula), *givens])
+    if taken is not None:
+        quantity = _with_lengths(quantity, taken)
+    return Quantity(quantity.tree, _with_ranges(quantity))
+
+
+def parameters_of(quantity: Quantity) -> Signature:
+    """An expectation's arguments are the parameters of its laws, not the variables that it averages."""
+    tree, random = quantity.tree, quantity.setting.random
+    if not any(isinstance(node, t.Expectation | t.Covariance) for node in tree.walk()):
+        return signature_of(quantity)
+    known = [
+        t.apply("norm", part)
+        for facts in random.values()
+        for part in (*(facts.law.parameters if facts.law else ()), facts.mean, facts.variance)
+        if part is not None
+    ]
+    signature = signature_of(Quantity(t.product(*known, tree), quantity.setting))
+    counted = [measure.size for measure in signature.measures if measure.parameter.symbol in random]
+    parameters = [parameter for parameter in signature.parameters if parameter.symbol not in random]
+    parameters += [Parameter(python_name(size), size, (), (), COUNTING) for size in counted]
+    measures = tuple(measure for measure in signature.measures if measure.size not in counted)
+    return replace(signature, parameters=tuple(parameters), measures=measures)
+
+
+def is_unnamed(size: Expr | None) -> bool:
+    return isinstance(size, Sym) and (size.letter == UNNAMED or "length" in size.accents)
+
+
+def _with_lengths(quantity: Quantity, taken: Collection[str]) -> Quantity:
+    """The D of (2π)^{D/2} is the length of x, though no given says so, if the function takes no D."""
+    parameters = parameters_of(quantity).parameters
+    data = max((parameter.dimensions for parameter in parameters), key=len, default=())
+    lengths = {
+        parameter.symbol: data[axis]
+        for parameter in parameters
+        if (axis := _AXIS_OF_LETTER.get(parameter.name)) is not None
+        and parameter.name not in taken
+        and not parameter.dimensions
+        and data
+        and is_unnamed(data[axis])
+    }
+    return Quantity(substitute(quantity.tree, lengths), quantity.setting)
+
+
+def _with_ranges(quantity: Quantity) -> Setting:
+    """Free indices run along their arrays, and what is counted is whole."""
+    variables = dict(quantity.setting.variables)
+    for index, axis in parameters_of(quantity).indices.items():
+        variables[index] = replace(variables[index], runs_over=axis)
+    for node in quantity.tree.walk():
+        if isinstance(node, t.Apply) and node.function in _FACTORIALS:
+            for symbol in filter(None, map(stem, node.args)):
+                whole = replace(variables[symbol].domain, integer=True)
+                variables[symbol] = replace(variables[symbol], domain=whole)
+    return replace(quantity.setting, variables=variables)
