@@ -99,6 +99,7 @@ def check(
     from derivations.checking.running.inputs import expand, tasks_for
     from derivations.checking.running.schedule import run
     from derivations.cli.output import Output
+    from derivations.cli.progress import Progress
 
     with refusing(SettingsError, ClusterError):
         settings = find_settings(Path.cwd())
@@ -115,5 +116,8 @@ def check(
             given=tuple(given or ()),
             keep_statements=format is Format.HTML,
         )
-        results = run(tasks, timeout=settings.timeout, jobs=settings.jobs, scheduler=scheduler)
-        raise typer.Exit(Output(format, settings.strict, verbose, started).write(results, files))
+        progress = Progress(files)
+        results = run(
+            tasks, timeout=settings.timeout, jobs=settings.jobs, scheduler=scheduler, waiting=progress.show
+        )
+        raise typer.Exit(Output(format, settings.strict, verbose, started).write(results, progress))

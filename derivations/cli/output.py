@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -19,11 +19,11 @@ class Output:
     verbose: bool
     started: float
 
-    def write(self, results: Generator[Result, None, None], files: Sequence[str]) -> int:
+    def write(self, results: Generator[Result, None, None], progress: Progress) -> int:
         """Print the report as the results come, and give the exit status."""
-        summary = Summary()
-        with closing(results), closing(Progress(files, summary)) as progress:
-            for text in self._report(_counted(results, summary, progress), summary):
+        summary = progress.summary
+        with closing(results), closing(progress):
+            for text in self._report(_counted(results, progress), summary):
                 if text and sys.stdout.isatty():
                     progress.hide()
                 print(text, end="", flush=True)
@@ -56,12 +56,10 @@ class Output:
                 return terminal.report(results, summary, self.started)
 
 
-def _counted(results: Iterable[Result], summary: Summary, progress: Progress) -> Iterator[Result]:
-    said = set()  # A bad given fails each file in the same words.
+def _counted(results: Iterable[Result], progress: Progress) -> Iterator[Result]:
     for result in results:
-        summary.add(result)
-        if isinstance(result, Failure) and result not in said:
-            said.add(result)
+        progress.summary.add(result)
+        if isinstance(result, Failure):
             progress.hide()
             complain(result.message)
         yield result

@@ -18,10 +18,13 @@ DELAY, INTERVAL = 0.5, 0.1
 
 
 class Progress:
-    def __init__(self, files: Sequence[str], summary: Summary) -> None:
+    """The tally of a run so far, and its display."""
+
+    def __init__(self, files: Sequence[str]) -> None:
         self._total = None if any(map(is_claims_file, files)) else len(files)  # A stream has no known end.
-        self._summary = summary
-        self._due = monotonic() + DELAY if sys.stderr.isatty() else float("inf")
+        self.summary = Summary()
+        self._began = monotonic()
+        self._due = self._began + DELAY if sys.stderr.isatty() else float("inf")
         self._bar: rich.progress.Progress | None = None
 
     def show(self) -> None:
@@ -29,10 +32,11 @@ class Progress:
             return
         self._due = monotonic() + INTERVAL
         bar = self._bar = self._bar or _start_bar(self._total)
-        summary = self._summary
+        summary = self.summary
         done = len(summary.paths) + summary.failures
         files = f"{done} of {self._total} files, " if self._total else ""
-        words = f"{files}{summary.steps:,} steps, {summary.verdicts[Verdict.REFUTED]:,} refuted"
+        refuted, seconds = summary.verdicts[Verdict.REFUTED], monotonic() - self._began
+        words = f"{files}{summary.steps:,} steps, {refuted:,} refuted ({seconds:.0f} s)"
         bar.update(bar.task_ids[0], completed=done, description=words, refresh=True)
 
     def hide(self) -> None:

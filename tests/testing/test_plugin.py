@@ -8,8 +8,8 @@ def notes(pytester):
     pytester.makefile(
         ".md",
         right="$1 + 1 = 2$",
-        wrong="$$(a+b)^2 = a^2+b^2$$",
-        draft="$$(a-b)^2 = a^2-b^2$$",
+        wrong="$$a(a+b) = (a+b)a = a^2+b^2$$",
+        draft="$$a(a-b) = (a-b)a = a^2-b^2$$",
         prose="Words.",
         odd=r"$$x = \frac{1$$",
     )
@@ -25,7 +25,7 @@ def test_nothing_is_collected_unasked(notes):
 def test_each_document_is_a_test(notes):
     result = notes.runpytest("--derivations")
     result.assert_outcomes(passed=2, failed=1, skipped=1)
-    result.stdout.fnmatch_lines(["wrong.md:1:11: refuted: *"])
+    result.stdout.fnmatch_lines(["wrong.md:1:19: refuted: *"])
 
 
 def test_strictness_comes_from_the_settings_and_claims_must_be_named(notes):

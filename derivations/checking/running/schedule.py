@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, wait
 from itertools import chain, islice
 
 from derivations.checking.running.executors import Crew, cluster, cores, local
@@ -15,13 +15,21 @@ BATCH = 8
 """Claims to a batch: enough to hide the cost of a future, and few enough to share the last ones fairly."""
 LOOKAHEAD = 32
 """Batches in flight for each worker, so that one slow batch does not leave the others idle."""
+_GLANCE = 0.2
 _PRELOAD = {ClaimTask: "derivations.checking.claims", PageTask: "derivations.checking.pages"}
+
+Submitted = tuple[list[Task], Future[list[Result]]]
 
 
 def run(
-    tasks: Iterable[Task], *, timeout: float, jobs: int | None = None, scheduler: str | None = None
+    tasks: Iterable[Task],
+    *,
+    timeout: float,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    waiting: Callable[[], None] = lambda: None,
 ) -> Generator[Result, None, None]:
-    """Closing the generator stops the workers."""
+    """`waiting` is called now and then while no result is ready. Closing the generator stops the workers."""
     batches = _batches(tasks)
     first = list(islice(batches, jobs or cores()))
     if not first:
@@ -30,7 +38,11 @@ def run(
         module for kind, module in _PRELOAD.items() if any(isinstance(batch[0], kind) for batch in first)
     ]
     with cluster(scheduler) if scheduler else local(len(first), preload) as crew:
-        yield from _in_order(chain(first, batches), crew, timeout)
+        for batch, future in _in_order(chain(first, batches), crew, timeout):
+            while not future.done():
+                waiting()
+                wait([future], _GLANCE)
+            yield from _results(batch, future)
 
 
 def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
@@ -44,14 +56,13 @@ def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
         yield batch
 
 
-def _in_order(batches: Iterable[list[Task]], crew: Crew, timeout: float) -> Iterator[Result]:
-    pending: deque[tuple[list[Task], Future[list[Result]]]] = deque()
+def _in_order(batches: Iterable[list[Task]], crew: Crew, timeout: float) -> Iterator[Submitted]:
+    pending: deque[Submitted] = deque()
     for batch in batches:
         pending.append((batch, crew.executor.submit(crew.perform, batch, timeout)))
         while pending and (pending[0][1].done() or len(pending) >= LOOKAHEAD * crew.size):
-            yield from _results(*pending.popleft())
-    while pending:
-        yield from _results(*pending.popleft())
+            yield pending.popleft()
+    yield from pending
 
 
 def _results(batch: list[Task], future: Future[list[Result]]) -> list[Result]:
