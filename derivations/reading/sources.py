@@ -15,7 +15,7 @@ _INPUT = re.compile(r"\\[\\%]|%[^\n]*|\\(?:input|include|subfile)(?:\s*\{([^{}\n
 _CELL_MAGIC = re.compile(r"%%(?:latex|markdown)\b")
 
 
-class FileError(Exception):
+class FileError(ValueError):
     """A file that cannot be read. The message is a whole line, with the path and the cause."""
 
 

@@ -144,6 +144,7 @@ LIKELIEST = [
     ("E(X - a)^2", "E[(X-a)^2]"),
     ("p_n (y_n - a)^2", r"p_n \cdot (y_n - a)^2"),
     ("w^{t+1} = w^t - g", "w^{(t+1)} = w^{(t)} - g"),
+    ("p(x|y)^2 + a(x, y)^T", r"(p(x|y))^2 + a \cdot (x, y)^T"),
     ("p(1-p)", r"p \cdot (1-p)"),
     (r"n(\bar x)^2 + n", r"n \bar x^2 + n"),
     ("(X'X)^{-1}X'y", "(X^T X)^{-1} X^T y"),

@@ -27,9 +27,10 @@ letters = st.sampled_from(
 atoms = letters | st.integers(0, 12).map(t.number) | st.just(t.Index(t.Sym("x"), (t.Sym("i"), t.ONE)))
 
 
-def compounds(trees):
+@st.composite
+def compounds(draw, trees):
     pairs = st.tuples(trees, trees)
-    return st.one_of(
+    kinds = st.one_of(
         pairs.map(lambda pair: t.minus(*pair)),
         st.builds(t.product, st.just(t.TWO), letters),
         st.builds(t.Div, trees, trees),
@@ -41,6 +42,7 @@ def compounds(trees):
         trees.map(lambda body: t.Integral(t.Sym("x"), body, t.ZERO, t.ONE)),
         trees.map(lambda body: t.Derivative(body, t.Sym("x"))),
     )
+    return draw(kinds)
 
 
 trees = st.recursive(atoms, compounds, max_leaves=6)

@@ -67,7 +67,7 @@ def test_words_in_a_formula_join_the_prose():
     assert "independent" in statement.after
 
 
-@pytest.mark.parametrize("source", [r"a = \oops = c = d", r"a &= (b \\ &= c = d", r"a = b^ {} ) = c = d"])
+@pytest.mark.parametrize("source", [r"a = \oops = c = d", r"a &= (b \\ &= c = d", r"a = \frac{b}{2 = c = d"])
 def test_an_unreadable_side_costs_no_other(source):
     (statement,) = statements(source)
     assert [isinstance(side.tree, ReadError) for side in statement.sides] == [False, True, False, False]

@@ -89,7 +89,8 @@ def _is_call(parser: Parser, item: Item, script: Items, group: Item) -> bool:
     if script and not (known or is_word or item.text in _USUAL_FUNCTIONS):
         return False
     if is_list(content):
-        return is_word or known or group.sup is None
+        is_column = plain(group.sup or ()) in ("T", "prime") and item.text not in _USUAL_FUNCTIONS
+        return is_word or known or not is_column
     calls, doubt = _likelier(parser, item, group, has_power=bool(script) and plain(script) != "-1")
     if doubt == "none":
         return calls

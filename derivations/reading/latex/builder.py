@@ -12,7 +12,7 @@ from derivations.reading.latex import vocabulary
 from derivations.reading.latex.brackets import nest
 from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Kind, has
 from derivations.reading.latex.macros import RUNAWAY
-from derivations.reading.latex.tokens import Token, closing_brace, spell
+from derivations.reading.latex.tokens import UNCLOSED, Token, closing_brace, spell, with_unclosed_marked
 from derivations.reading.page import Sign
 
 Command: TypeAlias = Callable[["Builder", Token], None]
@@ -37,7 +37,7 @@ class Builder:
     """Appends the items of a list of tokens to `items`. `commands` read the commands that take arguments."""
 
     def __init__(self, tokens: list[Token], commands: Mapping[str, Command]) -> None:
-        self.tokens = [*tokens, *_PADDING]
+        self.tokens = [*with_unclosed_marked(tokens), *_PADDING]
         self.position = 0
         self.items: list[Item] = []
         self.font: Font | None = ""
@@ -122,11 +122,9 @@ class Builder:
         return nest([item for item in items if item.kind not in LAYOUT or item.kind == "row"])
 
     def _argument(self) -> None:
-        opening = self.tokens[self.position]
         if self.skip("{"):
             self.run("}")
-            if not self.skip("}"):
-                self.add("error", "a { is never closed", opening)
+            self.skip("}")
             _divide(self.items)
         else:
             while not self.items and self.peek() not in ("", "}"):
@@ -246,7 +244,9 @@ class Builder:
 
     def _unknown(self, token: Token) -> None:
         word = token[0]
-        if word.startswith(RUNAWAY):
+        if word == UNCLOSED:
+            self.add("error", "this { is never closed", token)
+        elif word.startswith(RUNAWAY):
             cause = f"{word.removeprefix(RUNAWAY)} expands to more than {limits.MACRO_TOKENS:,} tokens"
             self.add("error", cause, token)
         elif word.isalpha():

@@ -13,6 +13,8 @@ from derivations.reading.latex.unicode import COMBINING, COMMANDS
 Token: TypeAlias = tuple[str, int, int, bool]
 """Its text, start and end, and whether a blank comes before it. A plain tuple, for speed."""
 
+UNCLOSED = "\0{"
+
 _ENTITY = r"&(?:[a-zA-Z]{2,8}|#\d{1,6}|#x[\da-fA-F]{1,5});"
 _RAISED, _LOWERED = "⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵀᵏʲ", "₀-₉₊₋ₐ-ₜᵢⱼ"
 # In Markdown `50%` is a percentage more often than the start of a comment.
@@ -108,6 +110,23 @@ def closing_brace(tokens: list[Token], opening: int) -> int:
         if not depth:
             return position
     return len(tokens)
+
+
+def with_unclosed_marked(tokens: list[Token]) -> list[Token]:
+    """A brace that never closes must not swallow the signs after it."""
+    words = [token[0] for token in tokens]
+    if words.count("{") <= words.count("}"):
+        return tokens
+    opened: list[int] = []
+    for position, word in enumerate(words):
+        if word == "{":
+            opened.append(position)
+        elif word == "}" and opened:
+            opened.pop()
+    marked = [*tokens]
+    for position in opened:
+        marked[position] = (UNCLOSED, *tokens[position][1:])
+    return marked
 
 
 def spell(tokens: list[Token]) -> str:
