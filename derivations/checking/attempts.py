@@ -18,7 +18,8 @@ from derivations.formula.tree import Comparison, Expr, Relation, Sym
 from derivations.reading.page import Reading, Side
 from derivations.witness.testimony import Finding, Testimony, examine
 
-WITNESS_WORK = 600_000
+STEP_WORK = 1_200_000
+WITNESS_WORK = 500_000
 _SIZE_LETTERS = "nNdDpMKkmqvLT"
 _TIES = 6
 
@@ -30,6 +31,8 @@ class Claim:
     sides: tuple[Side, ...]
     parts: tuple[Expr, ...]
     join: Callable[..., Expr]
+    effort: Budget
+    """The work left for the step, which all its claims share."""
 
     def named(self, scope: Scope) -> Expr:
         return self.join(*map(scope.names.resolve, self.parts))
@@ -52,10 +55,10 @@ class Claim:
                 yield replace(self, parts=parts), next(iter(readings.values()))
 
 
-def between(comparison: Comparison, left: Side, right: Side) -> Claim:
+def between(comparison: Comparison, left: Side, right: Side, effort: Budget) -> Claim:
     assert isinstance(left.tree, Expr)
     assert isinstance(right.tree, Expr)
-    return Claim((left, right), (left.tree, right.tree), lambda a, b: Relation(comparison, a, b))
+    return Claim((left, right), (left.tree, right.tree), lambda a, b: Relation(comparison, a, b), effort)
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class Attempt:
     error: MeaningError | None = None
     ties: dict[Sym, Expr] = field(default_factory=dict)
     """The symbols that sizes without a name had to be taken for."""
+    is_tieable: bool = False
 
     @property
     def holds(self) -> bool:
@@ -87,26 +91,40 @@ class Attempt:
         return str(self.error) if self.testimony is None else self.testimony.reason
 
 
-def attempt(
-    claim: Claim, scope: Scope, hold: Hold = hold_nothing, *, work: int = WITNESS_WORK, seed: int = 0
-) -> Attempt:
+def attempt(claim: Claim, scope: Scope, hold: Hold = hold_nothing, *, seed: int = 0) -> Attempt:
+    prepared = prepare(claim, scope, hold)
+    return hear(prepared, seed) if prepared.posed else prepared
+
+
+def prepare(claim: Claim, scope: Scope, hold: Hold) -> Attempt:
     try:
+        if claim.effort.left < 0:
+            raise MeaningError("it takes too much work to evaluate")
         posed = pose(claim.named(scope), scope, hold)
     except MeaningError as error:
         return Attempt(claim, scope, hold, error=error)
-    return hear(Attempt(claim, scope, hold, posed), work, seed)
+    claim.effort.left -= posed.work
+    return Attempt(claim, scope, hold, posed)
 
 
-def hear(prepared: Attempt, work: int = WITNESS_WORK, seed: int = 0) -> Attempt:
-    posed = prepared.posed
+def hear(prepared: Attempt, seed: int = 0) -> Attempt:
+    posed, effort = prepared.posed, prepared.claim.effort
     assert posed is not None
-    first = replace(prepared, testimony=examine(posed.problem, Budget(work), seed=seed, shrink=False))
+    first = replace(prepared, testimony=_examine(posed, effort, seed))
     for ties in islice(_ties(posed), _TIES) if first.fails else ():
         tied = posed.with_sizes(ties)
-        testimony = examine(tied.problem, Budget(work), seed=seed, shrink=False)
+        testimony = _examine(tied, effort, seed)
         if testimony.finding is Finding.HOLDS:
             return replace(prepared, posed=tied, testimony=testimony, ties=ties)
-    return first
+    return replace(first, is_tieable=next(_ties(posed), None) is not None) if first.fails else first
+
+
+def _examine(posed: Posed, effort: Budget, seed: int) -> Testimony:
+    share = max(0, min(WITNESS_WORK, effort.left))
+    budget = Budget(share)
+    testimony = examine(posed.problem, budget, seed=seed, shrink=False)
+    effort.left -= share - max(0, budget.left)
+    return testimony
 
 
 def _ties(posed: Posed) -> Iterator[dict[Sym, Expr]]:

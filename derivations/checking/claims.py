@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from derivations.checking.attempts import Attempt, Claim, attempt, between
+from derivations.checking.attempts import STEP_WORK, Attempt, Claim, attempt, between
 from derivations.checking.conditions import find_rescue
 from derivations.checking.guarding import Watch, guarded, unread, unwatched
 from derivations.checking.repairs import find_mend
@@ -14,12 +14,13 @@ from derivations.checking.step import Step, Verdict
 from derivations.checking.verdict import confirmed, refuted
 from derivations.context.scope import Scope
 from derivations.context.standalone import checked_givens, scope_of
+from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Expr, Logic, Relation
 from derivations.reading.formulas import read_formulas
 from derivations.reading.page import Statement
 
-_REPAIR_TRIES = 60
+_REPAIR_WORK = 20_000
 _FAILURES = {
     "implies": "the second equation does not follow from the first",
     "iff": "the two equations do not have the same solutions",
@@ -76,7 +77,7 @@ def _links(statements: list[Statement]) -> Iterator[tuple[Step, str, Claim | Non
                 yield (
                     failure or step,
                     sign.comparison,
-                    None if failure else between(sign.comparison, left, right),
+                    None if failure else between(sign.comparison, left, right, Budget(STEP_WORK)),
                 )
 
 
@@ -93,7 +94,7 @@ def inference(before: Statement, after: Statement) -> Claim:
         return Logic("iff" if after.joint == "iff" else "implies", operands)
 
     sides = (*before.sides, *after.sides)
-    return Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join)
+    return Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, Budget(STEP_WORK))
 
 
 def _judge(step: Step, kind: str, claim: Claim, scope: Scope) -> Step:
@@ -117,7 +118,7 @@ def _judge(step: Step, kind: str, claim: Claim, scope: Scope) -> Step:
 
 def _explained(step: Step, failed: Attempt, reason: str) -> Step:
     places = range(len(failed.claim.parts))[::-1][:2]
-    if mend := find_mend(failed, places, _REPAIR_TRIES):
+    if mend := find_mend(failed, places, _REPAIR_WORK):
         return refuted(replace(step, blame=mend.blame), failed, reason, mend.repair)
     rescue = find_rescue(failed)
     return refuted(replace(step, condition=rescue.condition.latex if rescue else ""), failed, reason)

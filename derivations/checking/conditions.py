@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from derivations.context.facts import Bounded, Condition, Fact, Moment, Random
 from derivations.context.naming import CALLED, as_latex
 from derivations.context.problem import SCALAR, Domain, Problem, Variable
 from derivations.context.sizes import is_unnamed
+from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import (
     ONE,
@@ -32,6 +34,7 @@ _BINARY = Domain(integer=True, values=(Fraction(0), Fraction(1)))
 _SIGNS = Domain(integer=True, values=(Fraction(-1), Fraction(1)))
 _I = Sym("i")
 _TRIES = 14
+_WORK = 150_000
 
 
 class SideCondition(NamedTuple):
@@ -48,8 +51,9 @@ class Rescue(NamedTuple):
 def find_rescue(failed: Attempt) -> Rescue | None:
     if failed.posed is None:
         return None
+    claim = replace(failed.claim, effort=Budget(_WORK))
     for condition in islice(_candidates(failed), _TRIES):
-        rescued = attempt(failed.claim, failed.scope.plus(condition.facts), failed.hold)
+        rescued = attempt(claim, failed.scope.plus(condition.facts), failed.hold)
         if rescued.holds:
             return Rescue(condition, rescued)
     return None

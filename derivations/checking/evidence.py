@@ -9,13 +9,15 @@ from derivations.checking.attempts import Attempt
 from derivations.checking.conditions import Rescue, find_rescue
 from derivations.checking.inquiry import Hearing
 from derivations.checking.repairs import Mend, find_mend
+from derivations.context.naming import as_latex
 from derivations.context.problem import Problem
+from derivations.context.scope import Scope
 from derivations.context.sizes import is_unnamed
-from derivations.formula.symbols import free_symbols
+from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
-from derivations.formula.tree import ZERO, Covariance, Density, Expectation, Expr, Sym
+from derivations.formula.tree import ZERO, Covariance, Density, Expectation, Expr, Index, Reduction, Sym
 
-_REPAIR_TRIES = 90
+_REPAIR_WORK = 100_000
 _LONE_LIMIT = 3
 
 
@@ -28,12 +30,14 @@ class Evidence:
     doubt: str = ""
     rescue: Rescue | None = None
     mend: Mend | None = None
-    pulled_out: Sym | None = None
+    slip: str = ""
+    """A kind of mistake that shows in the formula itself."""
+    lawless: bool = False
 
     @property
     def is_clean(self) -> bool:
         """Every symbol is accounted for, and we guessed nothing."""
-        return self.failed is not None and self.failed.fails and not self.lone and not self.doubt
+        return self.failed is not None and self.failed.fails and not self.lone and not self.doubt and not self.lawless
 
 
 def weigh(hearing: Hearing, *, search: bool = True) -> Evidence:
@@ -46,8 +50,9 @@ def weigh(hearing: Hearing, *, search: bool = True) -> Evidence:
     else:
         failed = min(reversed(failures), key=lambda tried: len(_lone(tried)))
         assert failed.posed is not None
+        problem = failed.posed.problem
         doubt = next(iter(failed.posed.doubts), "" if fullest.fails else fullest.obstacle)
-        evidence = Evidence(failed, _lone(failed), doubt, pulled_out=_pulled_out(failed.posed.problem))
+        evidence = Evidence(failed, _lone(failed), doubt, slip=_pulled_out(problem) or _lost_index(problem, failed.scope), lawless=any(known.law is None for known in problem.setting.random.values()))
     if hearing.excused:
         return Evidence(None, evidence.lone, hearing.excused)
     if search and evidence.failed is not None:
@@ -61,7 +66,7 @@ def _search(evidence: Evidence, failed: Attempt) -> None:
     evidence.rescue = find_rescue(failed)
     if evidence.rescue is None:
         places = range(len(failed.claim.parts))[::-1][:2]
-        evidence.mend = find_mend(failed, places, _REPAIR_TRIES)
+        evidence.mend = find_mend(failed, places, _REPAIR_WORK)
 
 
 def _lone(failed: Attempt) -> tuple[Hashable, ...]:
@@ -92,15 +97,28 @@ def _explained(atoms: dict[Hashable, None], problem: Problem) -> Iterator[Sym]:
         yield from (symbol for part in parts if part for symbol in free_symbols(part))
 
 
-def _pulled_out(problem: Problem) -> Sym | None:
+def _pulled_out(problem: Problem) -> str:
     """A random variable that one side has only under expectations, and the other also outside them."""
     sides = problem.claim.children[:2]
     outside = [free_symbols(swap(side, _averages(side))) for side in sides]
     for symbol in problem.setting.random:
         if all(symbol in free_symbols(side) and _averages(side) for side in sides):
             if (symbol in outside[0]) != (symbol in outside[1]):
-                return symbol
-    return None
+                return f"{as_latex(symbol)} is random, and only one side has it outside an expectation"
+    return ""
+
+
+def _lost_index(problem: Problem, scope: Scope) -> str:
+    """A sum of `w` where the other side has a sum of `w_j`."""
+    sides = problem.claim.children[:2]
+    for side, other in (sides, sides[::-1]):
+        indexed = {name.letter for node in other.walk() if isinstance(node, Index) and (name := stem(node))}
+        for node in side.walk():
+            if isinstance(node, Reduction) and node.region is None and node.variable not in free_symbols(node.body):
+                for symbol in free_symbols(node.body):
+                    if symbol == Sym(symbol.letter) and symbol.letter in indexed and symbol not in free_symbols(other):
+                        return f"the term does not depend on {as_latex(node.variable)}: {as_latex(symbol)} lacks its index"
+    return ""
 
 
 def _averages(tree: Expr) -> dict[Expr, Expr]:

@@ -6,13 +6,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from derivations.checking.attempts import Attempt, Claim, attempt, hear
+from derivations.checking.attempts import Attempt, Claim, attempt, hear, prepare
 from derivations.checking.differences import differences
-from derivations.context.errors import MeaningError
 from derivations.context.expansion import Hold, hold_nothing
 from derivations.context.facts import Condition, Definition, Distributed, Fact
 from derivations.context.ledger import Ledger
-from derivations.context.posing import pose
 from derivations.context.scope import Scope
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Call, Covariance, Derivative, Expectation, Expr, Relation, Sym
@@ -55,6 +53,7 @@ class Inquiry:
         self, ledger: Ledger, claim: Claim, cites: tuple[str, ...] = (), scope: Scope | None = None
     ) -> None:
         self._ledger, self._claim, self._scope = ledger, claim, scope or ledger.scope
+        self._cites = cites
         self._cited = [fact for label in cites for fact in ledger.labelled.get(label, ())]
         self._named = claim.named(self._scope)
         self._heard: list[Attempt] = []
@@ -84,7 +83,7 @@ class Inquiry:
                 hearing.part = tried
 
     def _with_facts(self) -> Iterator[Attempt]:
-        scope, ledger = self._scope, self._ledger
+        scope = self._scope
         holds: list[Hold] = [_hold_all, self._hold_but_lone, self._hold_common, hold_nothing]
         for hold in holds:
             yield from self._anew(scope, hold)
@@ -105,13 +104,11 @@ class Inquiry:
 
     def _anew(self, scope: Scope, hold: Hold) -> Iterator[Attempt]:
         """Nothing, if these facts make no difference to what has been tried."""
-        try:
-            posed = pose(self._named, scope, hold)
-        except MeaningError as error:
-            yield Attempt(self._claim, scope, hold, error=error)
-            return
-        if all(earlier.posed and earlier.posed.problem != posed.problem for earlier in self._heard):
-            self._heard.append(hear(Attempt(self._claim, scope, hold, posed)))
+        prepared = prepare(self._claim, scope, hold)
+        if prepared.posed is None:
+            yield prepared
+        elif all(earlier.posed and earlier.posed.problem != prepared.posed.problem for earlier in self._heard):
+            self._heard.append(hear(prepared))
             yield self._heard[-1]
 
     def _hold_but_lone(self, term: Expr) -> bool:
@@ -162,20 +159,14 @@ class Inquiry:
                     return
                 if tried.holds:
                     hearing.excused = f"it holds only under a strained reading: {reading.description}"
-        local = replace(fullest.scope, kinds=self._ledger.local_scope([self._named]).kinds)
-        if any(local.kinds.of(s) is not self._scope.kinds.of(s) for s in self._symbols()):
-            unsure = all(
-                tried.misshapen or (tried.posed and tried.posed.doubts) for tried in hearing.failures
-            )
-            for hold in (_hold_all, hold_nothing):
-                tried = attempt(self._claim, local, hold)
-                if tried.holds and unsure:
-                    hearing.success = tried
-                    return
-                if tried.holds:
-                    hearing.excused = (
-                        "it holds for scalars, but the page also uses these letters for matrices"
-                    )
+        local = self._ledger.local_scope([self._named])
+        if self._scope is self._ledger.scope and any(local.kinds.of(s) is not self._scope.kinds.of(s) for s in self._symbols()):
+            other = Inquiry(self._ledger, self._claim, self._cites, local).hear()
+            if all(tried.misshapen or (tried.posed and tried.posed.doubts) for tried in hearing.failures):
+                if other.success or not all(tried.misshapen for tried in other.failures):
+                    vars(hearing).update(vars(other))
+            elif other.success:
+                hearing.excused = "it holds for scalars, but the page also uses these letters for matrices"
 
 
 def _share(relation: Expr, symbols: dict[Sym, None]) -> float:

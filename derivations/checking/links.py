@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from derivations.checking.attempts import attempt, between
+from derivations.checking.attempts import STEP_WORK, attempt, between
 from derivations.checking.evidence import Evidence, weigh
 from derivations.checking.inquiry import Hearing, Inquiry
 from derivations.checking.solving import Equation, follows
@@ -17,6 +17,7 @@ from derivations.context.naming import as_latex, run_of
 from derivations.context.posing import arguments_of, without_constant
 from derivations.context.prose import supposes
 from derivations.context.stating import defining
+from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Call,
@@ -89,6 +90,7 @@ class Link:
         assert left is not None
         assert right is not None
         self._left, self._right = left, right
+        self._effort = Budget(STEP_WORK)
         self._is_goal = chain.line in self._ledger.outline.goals
 
     def judge(self) -> Step:
@@ -130,7 +132,7 @@ class Link:
         if bare and any(map(_is_plain, (self._left, self._right))) and self._statement.inline:
             return self._assumed("a condition")
         if self._sign.comparison == "approx" and (free_symbols(self._left) or free_symbols(self._right)):
-            tried = attempt(between("approx", *self._sides), self._ledger.scope)
+            tried = attempt(between("approx", self._sides[0], self._sides[1], self._effort), self._ledger.scope)
             if tried.posed is None or free_symbols(tried.posed.problem.claim):
                 return self._undecided("an approximation can be checked only between numbers")
         hearing = self._hear(self._sides[0])
@@ -144,7 +146,7 @@ class Link:
         return self._undecided(evidence.doubt or "it does not hold in general, so the page may assume more")
 
     def _hear(self, left: Side) -> Hearing:
-        claim = between(self._sign.comparison, left, self._sides[1])
+        claim = between(self._sign.comparison, left, self._sides[1], self._effort)
         head = self._chain.line.trees[0]
         loose = any(without_constant(part) != part for part in claim.parts)
         if head is not None and (self._sign.comparison == "propto" or loose):
@@ -251,7 +253,7 @@ class Link:
                 _base(s) for side in premise[:2] for s in free_symbols(self._ledger.names.resolve(side.tree))
             }  # type: ignore
             if (linked or near) and symbols & theirs:
-                hearing = follows(self._ledger, premise, here, both_ways=False)
+                hearing = follows(self._ledger, premise, here, False, self._effort)
                 if hearing.success:
                     return hearing
                 if back == 0 and (premise.is_open or arrow):
@@ -320,7 +322,7 @@ class Link:
             if self._place
             else "meaning"
         )
-        if evidence.failed and (evidence.mend or evidence.pulled_out):
+        if evidence.failed and (evidence.mend or evidence.slip):
             return self._refute(evidence, reason, tag)
         if evidence.is_clean and not alone and not self._statement.inline:
             return self._refute(evidence, reason, tag)
@@ -332,6 +334,7 @@ class Link:
     def _refute(self, evidence: Evidence, reason: str, tag: str) -> Step:
         assert evidence.failed is not None
         mend = evidence.mend
+        reason = f"{reason}: {evidence.slip}" if evidence.slip and not mend else reason
         reason += f" [{tag} lone={len(evidence.lone)} doubt={evidence.doubt[:40]!r} mend={mend and (mend.edit.kind, mend.place, mend.edit.description)}]"
         return refuted(
             replace(self._step, blame=mend and mend.blame), evidence.failed, reason, mend and mend.repair

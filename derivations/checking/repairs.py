@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.step import Repair
+from derivations.context.errors import MeaningError
+from derivations.context.posing import Posed
+from derivations.formula.budget import Budget
 from derivations.formula.edits import Edit, small_edits
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Call, Index, Reduction, Span, Sym
+from derivations.formula.tree import Call, Expr, Index, Reduction, Span, Sym
+from derivations.witness.testimony import Screen
 
-_WORK_FOR_EACH = 150_000
+_WORK_FOR_EACH = 150
 
 
 class Mend(NamedTuple):
@@ -31,18 +36,30 @@ class Mend(NamedTuple):
         return Repair(span, self.edit.replacement, self.edit.description) if span else None
 
 
-def find_mend(
-    failed: Attempt, places: Iterable[int], tries: int, worth_trying: Callable[[Edit], bool] = lambda _: True
-) -> Mend | None:
+def find_mend(failed: Attempt, places: Iterable[int], work: int) -> Mend | None:
     """The mended claim has to hold in other worlds than the one in which it failed."""
-    candidates = (pair for pair in _edits(failed, places) if worth_trying(pair[1]))
-    for place, edit in islice(candidates, tries):
-        mended = attempt(
-            failed.claim.with_part(place, edit.tree), failed.scope, failed.hold, work=_WORK_FOR_EACH, seed=1
-        )
+    effort = Budget(work)
+    claim, posed = replace(failed.claim, effort=effort), failed.posed
+    screen = Screen(posed.problem, effort) if posed and failed.fails and not failed.is_tieable else None
+    for place, edit in _edits(failed, places):
+        effort.left -= _WORK_FOR_EACH
+        if effort.left < 0:
+            break
+        edited = claim.with_part(place, edit.tree)
+        if posed and screen and not _may_hold(edited.named(failed.scope), posed, screen):
+            continue
+        mended = attempt(edited, failed.scope, failed.hold, seed=1)
         if mended.holds and mended.testimony and not mended.testimony.narrowed:
             return Mend(edit, place, mended)
     return None
+
+
+def _may_hold(edited: Expr, posed: Posed, screen: Screen) -> bool:
+    try:
+        core = posed.variant(edited)
+    except MeaningError:
+        return False
+    return core is None or screen.may_hold(core)
 
 
 def _edits(failed: Attempt, places: Iterable[int]) -> Iterator[tuple[int, Edit]]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from derivations.checking.attempts import Attempt, Claim, attempt
+from derivations.checking.attempts import Claim, attempt
 from derivations.checking.inquiry import Hearing
 from derivations.context.expansion import Hold
 from derivations.context.facts import Definition, Fact
 from derivations.context.ledger import Ledger
 from derivations.context.matching import plain
+from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import ZERO, Derivative, Expr, Logic, Relation, Sym
@@ -27,15 +28,14 @@ class Equation(NamedTuple):
     """It is being solved, and is no definition or identity."""
 
 
-def follows(ledger: Ledger, premise: Equation, conclusion: Equation, both_ways: bool) -> Hearing:
+def follows(ledger: Ledger, premise: Equation, conclusion: Equation, both_ways: bool, effort: Budget) -> Hearing:
     def join(*trees: Expr) -> Expr:
         equations = Relation("=", *trees[:2]), Relation("=", *trees[2:])
         return Logic("iff" if both_ways else "implies", equations)
 
     sides = (premise.left, premise.right, conclusion.left, conclusion.right)
-    claim = Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join)
+    claim = Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, effort)
     hearing = Hearing(claim)
-    heard: list[Attempt] = []
     for renaming, hold in _ways(ledger, claim.named(ledger.scope), premise):
         tried = attempt(claim, ledger.scope.plus(renaming), hold)
         if tried.holds:

@@ -29,6 +29,8 @@ from derivations.formula.tree import (
     ONE,
     ZERO,
     Add,
+    Covariance,
+    Expectation,
     Expr,
     Identity,
     Index,
@@ -55,7 +57,7 @@ class Assembly:
         self._gather()
 
     def _gather(self) -> None:
-        chancy = set(random_symbols(self._tree, self._scope))
+        self._chancy = chancy = set(random_symbols(self._tree, self._scope))
         self._bound_definitions()
         done: set[Sym] = set()
         while pending := [symbol for symbol in self._fitter.variables if symbol not in done]:
@@ -64,8 +66,7 @@ class Assembly:
                 self._restrict(symbol)
                 if symbol in chancy or (chancy and self._scope.is_random(symbol)):
                     self._random[symbol] = Describer(self._translation, symbol).randomness()
-                else:
-                    self._impose_conditions(symbol)
+                self._impose_conditions(symbol)
                 self._take_from_law(symbol)
             self._take_for_granted()
         for tree in (self._tree, *self._constraints):
@@ -112,6 +113,9 @@ class Assembly:
 
     def _impose_conditions(self, symbol: Sym) -> None:
         for condition in self._scope.facts.find(Condition, symbol):
+            averages = any(isinstance(node, Expectation | Covariance) for node in condition.relation.walk())
+            if symbol in self._random and not averages:
+                continue
             if symbol in free_symbols(self._tree) or not self._is_only_bound(symbol):
                 self._impose(condition, condition.relation)
 
@@ -123,7 +127,9 @@ class Assembly:
             return
         self._heeded.add(fact)
         try:
-            self._constrain(self._translation.core(relation))
+            core = self._translation.core(relation)
+            self._chancy.update(random_symbols(core, self._scope))
+            self._constrain(core)
             self._notes.use(fact)
         except MeaningError:
             self._notes.doubts.append(f"we could make no use of {as_latex(relation)}")

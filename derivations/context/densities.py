@@ -49,14 +49,14 @@ class FilledLaw:
             substitute(_formula(self.law.moment), self._values | {_ORDER: order}) if self.law.moment else None
         )
 
-    def requirements(self) -> list[Expr]:
+    def requirements(self, with_support: bool = True) -> list[Expr]:
         """What the parameters and the point have to meet."""
         relations = [self._fill(source) for source in self.law.requires]
         if self.law.discrete:
             relations.append(Relation("in", self.point, Space("Z")))
-        if self.low != Neg(INFINITY):
+        if with_support and self.low != Neg(INFINITY):
             relations.append(Relation(">=" if self.law.discrete else ">", self.point, self.low))
-        if self.high != INFINITY:
+        if with_support and self.high != INFINITY:
             relations.append(Relation("<=" if self.law.discrete else "<", self.point, self.high))
         return relations
 

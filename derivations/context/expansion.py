@@ -66,7 +66,7 @@ class Expander:
     def __init__(self, scope: Scope, notes: Notes, hold: Hold = hold_nothing) -> None:
         self._scope, self._notes, self._hold = scope, notes, hold
         self._open: list[Definition] = []
-        self._bodies: dict[tuple[Definition, Place], Expr] = {}
+        self._done: dict[tuple[int, Place], tuple[Expr, Expr]] = {}
         self._ignored: set[Definition] = set()
         self._frozen: set[Sym] = set()
 
@@ -80,14 +80,20 @@ class Expander:
             except CircularError as error:
                 self._ignored.add(max(error.circle, key=lambda definition: definition.offset or 0))
                 self._open.clear()
-                self._bodies.clear()
+                self._done.clear()
 
     def definition_of(self, term: Expr) -> Definition | None:
         found = self._definition(term)
         return found[0] if found else None
 
     def _expand(self, tree: Expr, place: Place) -> Expr:
-        self._notes.budget.spend()
+        known = self._done.get((id(tree), place))
+        if known is None:
+            self._notes.budget.spend()
+            known = self._done[id(tree), place] = tree, self._expanded(tree, place)
+        return known[1]
+
+    def _expanded(self, tree: Expr, place: Place) -> Expr:
         match tree:
             case Num():
                 return tree
@@ -179,10 +185,11 @@ class Expander:
         held = self._hold(term) and definition.source is not None and not place.averaged
         if held and not place.hidden:
             return None
-        known = dict(self._notes.facts) if held else {}
+        known, done = (dict(self._notes.facts), dict(self._done)) if held else ({}, {})
         value = self._instantiate(definition, bindings, place)
         if held and place.hidden.intersection(free_symbols(value)).issubset(free_symbols(term)):
             self._notes.facts = known
+            self._done = done
             return None
         self._notes.use(definition)
         return value
@@ -221,11 +228,9 @@ class Expander:
             raise MeaningError(f"the definitions are nested more than {_DEPTH} deep")
         arguments = {parameter: self._expand(argument, place) for parameter, argument in bindings.items()}
         inside = place.hiding(*(name for parameter in bindings if (name := _named(parameter))))
-        body = self._bodies.get((definition, inside))
-        if body is None:
-            self._open.append(definition)
-            body = self._bodies[definition, inside] = self._expand(definition.body, inside)
-            self._open.pop()
+        self._open.append(definition)
+        body = self._expand(definition.body, inside)
+        self._open.pop()
         values: dict[Sym, Expr] = {}
         for parameter, argument in arguments.items():
             if isinstance(parameter, Pow) and isinstance(parameter.base, Sym):

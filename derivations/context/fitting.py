@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from derivations.context.domains import numeric
 from derivations.context.errors import MeaningError, ShapeError
@@ -35,6 +36,7 @@ from derivations.formula.tree import (
     Mul,
     Neg,
     Num,
+    Outcome,
     Pow,
     Reduction,
     Relation,
@@ -56,13 +58,21 @@ class Fitter:
         """For each index that nothing binds, a symbol that it indexes and its place there."""
         self._shapes = Shapes(self.variables)
         self._running: dict[Sym, Axis] = {}
+        self._done: dict[tuple[object, ...], tuple[Expr, Expr]] = {}
 
     def shape(self, tree: Expr) -> Shape:
-        rows, columns = self._shapes.of(tree)
-        return Shape(self.sizes.find(rows), self.sizes.find(columns))
+        shape = self._shapes.of(tree)
+        return shape if shape is SCALAR else Shape(*map(self.sizes.find, shape))
 
     def fit(self, tree: Expr) -> Expr:
-        self._notes.budget.spend()
+        key = id(tree), *self._running.items()
+        known = self._done.get(key)
+        if known is None:
+            self._notes.budget.spend()
+            known = self._done[key] = tree, self._fit(tree)
+        return known[1]
+
+    def _fit(self, tree: Expr) -> Expr:
         match tree:
             case Num():
                 return tree
@@ -72,6 +82,8 @@ class Fitter:
                 return tree
             case Index():
                 return self._index(tree)
+            case Outcome(name, indices):
+                self.declare(name, len(indices))
             case Call(Sym() as function, args):
                 self.declare(function, like=tree)
                 return tree.but(args=tuple(map(self.fit, args)))
@@ -82,6 +94,15 @@ class Fitter:
                 self.variables.setdefault(variable, Variable(variable, self.shape(value)))
                 return tree.but(body=self.fit(body), value=value)
         return self._joined(tree.map(self.fit))
+
+    def forget(self, variables: dict[Sym, Variable], equal: dict[Sym, Expr]) -> None:
+        """Go back to an earlier state."""
+        if len(variables) != len(self.variables) or equal != self.sizes.equal:
+            self._done.clear()
+            self._shapes = Shapes(self.variables)
+        self.variables.clear()
+        self.variables.update(variables)
+        self.sizes.equal = equal
 
     def declare(self, symbol: Sym, axes: int = 0, like: Expr | None = None) -> Variable:
         variable = self.variables.get(symbol)
@@ -98,7 +119,7 @@ class Fitter:
             structured = any(fact.domain.structure for fact in self._scope.facts.find(Bounded, symbol))
             if structured and kind is MATRIX:
                 self.sizes.unify(*sizes)
-            variable = self.variables[symbol] = Variable(symbol, Shape(*sizes), (None,) * axes)
+            variable = self.variables[symbol] = Variable(symbol, Shape(*sizes) if any(kind.value) else SCALAR, (None,) * axes)
         return variable
 
     def _reduction(self, tree: Reduction) -> Expr:
@@ -240,7 +261,7 @@ class Fitter:
             ):
                 inner = self._product(Mul(()), factors[opened[-1] : place + 1])
                 return self._product(tree, [*factors[: opened[-1]], inner, *factors[place + 1 :]])
-        for before, after in zip(arrays, arrays[1:], strict=False):
+        for before, after in pairwise(arrays):
             if not self.sizes.unify(self.shape(factors[before]).columns, self.shape(factors[after]).rows):
                 raise self._mismatch(factors[before], factors[after])
         return tree.but(factors=tuple(factors)) if len(factors) > 1 else product(*factors)

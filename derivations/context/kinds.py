@@ -71,7 +71,8 @@ def is_identity(tree: Expr) -> bool:
 class Kinds:
     """Declarations come first, then bold type, and then what transposes and products demand."""
 
-    def __init__(self, trees: Iterable[Expr], declared: Mapping[Sym, Kind], sizes: Iterable[Sym]) -> None:
+    def __init__(self, trees: Iterable[Expr], declared: Mapping[Sym, Kind], sizes: Iterable[Sym], overruling: bool = False) -> None:
+        """With `overruling`, a plain letter that is used as a scalar is one, whatever was declared."""
         self._known = dict(declared)
         self._fixed = set(declared)
         self._scalars = set(sizes)
@@ -81,6 +82,8 @@ class Kinds:
             return
         for node in nodes:
             self._note_scalars(node)
+        if overruling:
+            self._known = {name: kind for name, kind in declared.items() if name not in self._scalars}
         for _ in range(_ROUNDS):
             before = dict(self._known), dict(self._values)
             for node in nodes:

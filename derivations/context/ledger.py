@@ -54,7 +54,7 @@ class Ledger:
         )
         lines = [line_of(statement, self.names) for statement in statements]
         self.outline = Outline(lines, self.names)
-        self._given = [fact for statement in givens for fact in facts_of(statement, self.names)]
+        self._given = [fact for statement in givens for fact in facts_of(line_of(statement, self.names))]
         self._late = Facts()
         self.facts = Facts(self._given, self._late)
         self.cases = Facts()
@@ -89,7 +89,7 @@ class Ledger:
         self._section = first.statement.section
         lines = self._sections[self._section]
         self._declared |= declared_kinds(fact for line in lines for fact in self.outline.early.get(line, ()))
-        stated_facts = (facts_of(line.statement, self.names) for line in lines)
+        stated_facts = (facts_of(line) for line in lines)
         self._declared |= declared_kinds(fact for facts in stated_facts for fact in facts)
         trees = [tree for line in lines for tree in readable_trees(line.statement, line.trees)]
         self.scope = replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes))
@@ -97,7 +97,7 @@ class Ledger:
 
     def local_scope(self, trees: Iterable[Expr]) -> Scope:
         """For a step whose letters the rest of the page uses otherwise."""
-        return replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes))
+        return replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes, overruling=True))
 
     def _implied_by_laws(self, tree: Expr) -> Iterator[Fact]:
         """A letter that is a law's parameter anywhere in a section is a valid one throughout."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from derivations.context.naming import Names
-from derivations.formula.tree import Expr, Relation
+from derivations.formula.tree import Expr, Index, Relation
 from derivations.reading.page import Statement
 
 
@@ -27,7 +27,12 @@ class Line:
 
 
 def line_of(statement: Statement, names: Names) -> Line:
-    return Line(statement, tuple(tree and names.resolve(tree) for tree in written_sides(statement)))
+    laws = [False, *(sign.comparison == "sim" for sign in statement.signs)]
+    trees = (
+        tree if tree is None or (is_law and isinstance(tree, Index)) else names.resolve(tree)  # t_n is no entry
+        for tree, is_law in zip(written_sides(statement), laws, strict=True)
+    )
+    return Line(statement, tuple(trees))
 
 
 def written_sides(statement: Statement) -> list[Expr | None]:

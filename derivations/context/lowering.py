@@ -9,10 +9,11 @@ from derivations.context.domains import as_tree, is_zero
 from derivations.context.errors import MeaningError
 from derivations.context.facts import Bounded, Distributed, Ranged, Sized
 from derivations.context.kinds import SCALAR, is_identity
-from derivations.context.naming import CALLED, as_latex, called, run_of
+from derivations.context.naming import CALLED, OPAQUE, as_latex, called, run_of
 from derivations.context.probability import Probability, support_of
 from derivations.context.scope import Notes, Scope
 from derivations.formula.functions import WRITTEN_ONLY
+from derivations.formula.names import LETTERS
 from derivations.formula.symbols import free_symbols, replace, stem, substitute
 from derivations.formula.tree import (
     INFINITY,
@@ -52,9 +53,6 @@ from derivations.formula.tree import (
     product,
 )
 
-OPAQUE = "opaque"
-"""An accent for a term that we don't understand. It stands as an unknown function of its symbols."""
-
 _SPECIAL = {("Gamma", 1): "gamma", ("psi", 1): "digamma", ("zeta", 1): "zeta", ("gamma", 2): "lower_gamma"}
 _USUAL_VARIABLES = "xtzyusrv"
 
@@ -66,9 +64,19 @@ class Lowering:
         self._scope, self._notes, self._whole = scope, notes, whole
         self._probability = Probability(scope, notes, self.lower, whole)
         self._bound: list[Sym] = []
+        self._done: dict[tuple[object, ...], tuple[Expr, Expr]] = {}
 
     def lower(self, tree: Expr) -> Expr:
+        key = id(tree), *self._bound
+        if known := self._done.get(key):
+            return known[1]
         self._notes.budget.spend()
+        densities, lowered = self._probability.densities, self._lower_or_hide(tree)
+        if not self._bound or densities == self._probability.densities:  # or its binder would miss the support
+            self._done[key] = tree, lowered
+        return lowered
+
+    def _lower_or_hide(self, tree: Expr) -> Expr:
         try:
             return self._lower(tree)
         except MeaningError as error:
@@ -172,6 +180,8 @@ class Lowering:
             if function.letter in ("psi", "I") and function.label.strip("()").isdigit() and len(args) == 1:
                 order = number(int(function.label.strip("()")))
                 return apply("polygamma" if function.letter == "psi" else "bessel_i", order, *args)
+        if len(function.letter) > 1 and function.letter not in LETTERS:
+            self._notes.doubts.append(f"nothing is known of {as_latex(function)}")
         if any(isinstance(arg, Relation | Logic) for arg in args):
             raise MeaningError(f"{as_latex(call)} has no value that we can compute", call.span)
         return Call(function, args, span=call.span)

@@ -34,11 +34,17 @@ from derivations.formula.tree import (
 CALLED = "called"
 """An accent that tells the function `p(.)` from the number `p`."""
 
+OPAQUE = "opaque"
+"""An accent for a term that we don't understand. It stands as an unknown function of its symbols."""
+DEPENDENT = "dependent"
+"""An accent for the function that an undefined y must be, if the page differentiates it."""
+
+_MARKS = (CALLED, OPAQUE, DEPENDENT)
 _MEASURES = frozenset({"p", "P", "Pr", "Prob", "q"})
 _DENSITIES = frozenset({"f", "pi", "Q"})
 _PARAMETERS = frozenset({"theta", "phi", "psi", "w", "eta"})
 _USUAL_INDICES = frozenset({Sym("i"), Sym("j")})
-_POSSIBLE_INDICES = frozenset(map(Sym, "ijklmnt"))
+POSSIBLE_INDICES = frozenset(map(Sym, "ijklmnt"))
 
 
 class Signature(NamedTuple):
@@ -59,7 +65,17 @@ def uncalled(name: Sym) -> Sym:
 
 def as_latex(tree: Expr) -> str:
     """A named tree, for people to read."""
-    return to_latex(rewrite(tree, lambda node: uncalled(node) if isinstance(node, Sym) else node))
+    return to_latex(rewrite(tree, _as_written))
+
+
+def _as_written(tree: Expr) -> Expr:
+    if isinstance(tree, Sym):
+        return tree.but(accents=tuple(accent for accent in tree.accents if accent not in _MARKS))
+    if isinstance(tree, Index) and isinstance(tree.base, Sym) and len(tree.base.label) < 5:
+        label = "".join(letter for letter in tree.base.label if Sym(letter) not in POSSIBLE_INDICES)
+        if len(tree.base.label) - len(label) == len(tree.indices):
+            return tree.but(base=tree.base.but(label=label.strip(",()")))
+    return tree
 
 
 def run_of(tree: Expr) -> tuple[Expr, Expr] | None:
@@ -80,15 +96,17 @@ def listed(tree: Expr) -> tuple[Expr, ...]:
 class Names:
     """How a page uses its letters."""
 
-    def __init__(self, trees: Iterable[Expr]) -> None:
+    def __init__(self, trees: Iterable[Expr], indices: Iterable[Sym] = ()) -> None:
         self.sizes: set[Sym] = set()
-        self.indices: set[Sym] = set()
+        self.indices: set[Sym] = set(indices)
         self.ranges: dict[Sym, tuple[Expr, Expr]] = {}
         """The first range over which each index, and each family, is seen to run."""
         self.bare: set[Sym] = set()
         self.letters: dict[Sym, Sym] = {}
         """For each family, the symbol that is written."""
         self.arity: dict[Sym, int] = {}
+        self.families: dict[tuple[Sym, int], Sym] = {}
+        """By the symbol that is written and the number of its scripts, if they all run."""
         self.random: set[Sym] = set()
         """What stands alone under an expectation, or has a law."""
         self.conditioned: set[Sym] = set()
@@ -99,6 +117,7 @@ class Names:
         self._uses: dict[Signature, list[tuple[tuple[Expr, ...], frozenset[Sym]]]] = defaultdict(list)
         self._running: dict[Signature, set[int]] = defaultdict(set)
         self._from_zero = False
+        self._resolved: dict[int, tuple[Expr, Expr]] = {}
         for tree in trees:
             self._survey(tree, frozenset())
         self._find_families()
@@ -166,10 +185,16 @@ class Names:
                             self._running[signature].add(place)
             for signature, places in self._running.items():
                 letters = (scripts[place] for scripts, _ in self._uses[signature] for place in places)
-                self.indices.update(_POSSIBLE_INDICES.intersection(letters))
+                self.indices.update(POSSIBLE_INDICES.intersection(letters))
 
     def resolve(self, tree: Expr) -> Expr:
         """The named tree for a written one."""
+        known = self._resolved.get(id(tree))
+        if known is None:
+            known = self._resolved[id(tree)] = tree, self._resolve(tree)
+        return known[1]
+
+    def _resolve(self, tree: Expr) -> Expr:
         match tree:
             case Sym() | Num():
                 return tree
@@ -177,8 +202,6 @@ class Names:
                 return self._scripted(tree, base)
             case Call():
                 return self._call(tree)
-            case Relation("sim", left, Index() | Pow()):
-                return tree.but(left=self.resolve(left))
         return tree.map(self.resolve)
 
     def _call(self, call: Call) -> Expr:
@@ -213,16 +236,23 @@ class Names:
             return base.but(label=_label(base, scripts, signature), span=tree.span)
         family = base
         if len(places) < len(scripts) or self._is_shared(signature):
-            dummies = dict(zip(places, map(Sym, "ijklmn"), strict=False))
+            dummies = {place: self._usual_letter(signature, place) for place in places}
             family = base.but(
                 label=_label(base, [dummies.get(p, s) for p, s in enumerate(scripts)], signature)
             )
         self.letters.setdefault(family, base)
         self.arity.setdefault(family, len(places))
+        if len(places) == len(scripts):
+            self.families.setdefault((base, len(places)), family)
         indices = tuple(self.resolve(scripts[place]) for place in places)
         if isinstance(indices[0], Sym) and indices[0] in self.ranges and len(indices) == 1:
             self.ranges.setdefault(family, self.ranges[indices[0]])
         return Index(family, indices, span=tree.span)
+
+    def _usual_letter(self, signature: Signature, place: int) -> Sym:
+        scripts = (scripts[place] for scripts, _ in self._uses[signature])
+        letters = (script for script in scripts if script in POSSIBLE_INDICES and script not in self.sizes)
+        return next((letter for letter in letters if isinstance(letter, Sym)), Sym("ijkl"[place % 4]))
 
     def _is_index(self, script: Expr, signature: Signature) -> bool:
         if script == ZERO:

@@ -69,7 +69,7 @@ class Outline:
                 start += 1
             if line in self.goals or line.statement.case or line.statement.skipped:
                 continue
-            for fact in facts_of(line.statement, self._names, line.offset):
+            for fact in facts_of(line, line.offset):
                 keys = {(type(fact), key) for key in fact.keys}
                 if seen.isdisjoint(keys) and self._holds_early(fact, line, lines[place - 1], seen):
                     self.early[lines[0 if isinstance(fact, Sized) else start]].append(fact)

@@ -10,7 +10,7 @@ from derivations.context.domains import is_zero
 from derivations.context.errors import MeaningError
 from derivations.context.expansion import Hold, hold_nothing
 from derivations.context.facts import Definition, Fact
-from derivations.context.naming import CALLED, as_latex, called
+from derivations.context.naming import CALLED, DEPENDENT, as_latex, called
 from derivations.context.problem import Problem, Quantity
 from derivations.context.scope import Scope
 from derivations.context.translation import Translation
@@ -48,6 +48,22 @@ class Posed:
     doubts: tuple[str, ...]
     """Guesses that went into it. With any of these, a counterexample may be our own doing."""
 
+    translation: Translation
+
+    @property
+    def work(self) -> int:
+        return self.translation.notes.work
+
+    def variant(self, claim: Expr) -> Expr | None:
+        """A small edit of the claim, as a core tree in the same setting. None if it needs another."""
+        translation = self.translation
+        try:
+            core = translation.variant(_precise(claim, translation.scope))
+        except (OutOfBudgetError, RecursionError):
+            return None
+        sizes = translation.fitter.sizes
+        return core and substitute(core, {size: sizes.find(size) for size in sizes.equal})
+
     def with_sizes(self, equal: dict[Sym, Expr]) -> Posed:
         return replace(self, problem=Problem(*with_sizes(self.problem.claim, self.problem.setting, equal)))
 
@@ -57,7 +73,7 @@ def pose(claim: Expr, scope: Scope, hold: Hold = hold_nothing) -> Posed:
     claim = _precise(claim, scope)
     quantity, translation = _translated(claim, scope.plus(_dependences(claim, scope)), hold)
     facts = tuple(fact for fact in translation.notes.facts if fact.source is not None)
-    return Posed(Problem(quantity.tree, quantity.setting), facts, tuple(translation.notes.doubts))
+    return Posed(Problem(quantity.tree, quantity.setting), facts, tuple(translation.notes.doubts), translation)
 
 
 def quantify(formula: Expr, scope: Scope) -> Quantity:
@@ -168,7 +184,7 @@ def _dependences(claim: Expr, scope: Scope) -> Iterator[Definition]:
             variables.setdefault(name, {})[by] = None
     for name, direct in variables.items():
         through = {further for by in direct for further in variables.get(by, ())}
-        function = called(name.but(accents=(*name.accents, "depends")))
+        function = called(name.but(accents=(*name.accents, DEPENDENT)))
         yield Definition(name, Call(function, tuple(by for by in direct if by not in through)))
 
 

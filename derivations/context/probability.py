@@ -6,10 +6,13 @@ from collections.abc import Callable
 from functools import reduce
 
 from derivations.context.densities import FilledLaw, fill
+from derivations.context.domains import meet, numeric
 from derivations.context.errors import MeaningError
+from derivations.context.facts import Bounded
 from derivations.context.kinds import COLUMN
-from derivations.context.laws import density_call
+from derivations.context.laws import LawCall, density_call, law_call
 from derivations.context.naming import called, uncalled
+from derivations.context.problem import Domain
 from derivations.context.scope import Notes, Scope
 from derivations.context.usual import density_at, law_of
 from derivations.formula.symbols import free_symbols, stem, substitute
@@ -19,6 +22,7 @@ from derivations.formula.tree import (
     ZERO,
     Apply,
     Call,
+    Cases,
     Density,
     Div,
     Expectation,
@@ -52,14 +56,15 @@ class Probability:
         self._of_sets = any(isinstance(n, Apply) and n.function in _SET_OPERATIONS for n in whole.walk())
         self.supports: dict[Expr, FilledLaw] = {}
         """The points at which named densities have been taken."""
+        self.densities = 0
 
     def call(self, call: Call) -> Expr | None:
         """None if the call is no matter of probability."""
         if (law := density_call(call)) and law.point is not None:
             filled = fill(law, law.point, self._scope, self._notes, self._lower)
-            self._notes.implied += filled.requirements()
             self.supports.setdefault(filled.point, filled)
-            return filled.density()
+            self.densities += 1
+            return self._within_support(filled, filled.density(), ZERO, ZERO)
         function = call.function
         if isinstance(function, Index) and len(function.indices) == len(call.args):
             meaning = self._of_variables(function, call)
@@ -117,8 +122,8 @@ class Probability:
 
     def _divergence(self, first: Expr, second: Expr) -> Expr | None:
         point = self._notes.dummy("x")
-        if isinstance(first, Call) and isinstance(second, Call) and len(first.args) == 2 and not first.given:
-            first, second = (law.but(args=(point,), given=law.args) for law in (first, second))
+        if (one := _lone_law(first)) and (other := _lone_law(second)):
+            first, second = density_at(point, one), density_at(point, other)
         points = [
             {point for call in side.walk() if isinstance(call, Call) for point in call.args}
             for side in (first, second)
@@ -181,14 +186,26 @@ class Probability:
         point, named = self._notes.dummy("t"), law.law(scalar=True)
         if event.comparison not in ("<", "<=", ">", ">=") or named.point != "scalar":
             return None
-        self._notes.implied += fill(law, event.right, self._scope, self._notes, self._lower).requirements()
         density = density_at(point, law)
         if named.discrete:
             top = minus(event.right, ONE) if event.comparison in ("<", ">=") else event.right
             below: Expr = Reduction("sum", point, density, Neg(INFINITY), top)
         else:
             below = Integral(point, density, Neg(INFINITY), event.right)
-        return self._lower(below if event.comparison in ("<", "<=") else minus(ONE, below))
+        filled = fill(law, event.right, self._scope, self._notes, self._lower)
+        chance = self._within_support(filled, self._lower(below), ZERO, ONE)
+        return chance if event.comparison in ("<", "<=") else minus(ONE, chance)
+
+    def _within_support(self, law: FilledLaw, value: Expr, below: Expr, above: Expr) -> Expr:
+        """A point is taken to lie in the support, unless the givens put it in a wider range."""
+        facts = [] if self._scope.on_page else list(self._scope.facts.find(Bounded, stem(law.point)))
+        declared = reduce(meet, (fact.domain for fact in facts), Domain())
+        ends = [(below, Relation("<", law.point, law.low)), (above, Relation(">", law.point, law.high))]
+        outside = [(other, beyond) for other, beyond in ends if facts and _may_reach(declared, beyond)]
+        self._notes.implied += law.requirements(with_support=not outside)
+        if not outside or law.law.point != "scalar":
+            return value
+        return Cases(tuple(other for other, _ in outside), tuple(beyond for _, beyond in outside), value)
 
     def _membership(self, *events: Expr) -> Expr:
         """1 if all the events happen, and else 0."""
@@ -242,6 +259,19 @@ def support_of(variable: Expr, body: Expr) -> Support | None:
         if isinstance(node, Outcome) and node.value == variable:
             return Support(node.variable, node.indices)
     return None
+
+
+def _may_reach(domain: Domain, beyond: Relation) -> bool:
+    end = numeric(beyond.right)
+    if end is None:
+        return False
+    if beyond.comparison == "<":
+        return min(domain.values, default=domain.low if domain.low is not None else end - 1) < end
+    return max(domain.values, default=domain.high if domain.high is not None else end + 1) > end
+
+
+def _lone_law(tree: Expr) -> LawCall | None:
+    return law_call(tree) if isinstance(tree, Call) and not tree.given else None
 
 
 def _value_of(variable: Expr) -> Relation:

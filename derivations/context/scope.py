@@ -70,6 +70,11 @@ class Notes:
     budget: Budget = field(default_factory=lambda: Budget(_WORK))
     _numbers: Iterator[int] = field(default_factory=lambda: count(1))
 
+    @property
+    def work(self) -> int:
+        """What has been done so far, in the units of the judges' budgets."""
+        return 300 + 6 * (_WORK - self.budget.left)
+
     def unnamed_size(self) -> Sym:
         return Sym(UNNAMED, label=str(next(self._numbers)))
 

@@ -8,19 +8,20 @@ from itertools import pairwise
 from derivations.context.errors import MeaningError
 from derivations.context.facts import Fact, Facts
 from derivations.context.kinds import Kinds
-from derivations.context.naming import Names
+from derivations.context.lines import line_of
+from derivations.context.naming import POSSIBLE_INDICES, Names
 from derivations.context.posing import pose, quantify
 from derivations.context.problem import Problem, Quantity
 from derivations.context.scope import Scope, declared_kinds
 from derivations.context.stating import facts_of
-from derivations.formula.tree import Expr, Logic, Relation
+from derivations.formula.tree import Expr, Logic, Relation, Sym
 from derivations.reading.formulas import read_formulas
 from derivations.reading.page import ReadError, Side, Statement
 
 
 def quantity(formula: str | Expr, given: Sequence[str] = ()) -> Quantity:
     """The value that `formula` stands for. Of `L = ...` that is the right side."""
-    tree, scope = _alone(formula, given)
+    tree, scope = _alone(formula, given, POSSIBLE_INDICES)
     return quantify(tree.right if isinstance(tree, Relation) and tree.comparison == "=" else tree, scope)
 
 
@@ -28,10 +29,10 @@ def problem(claim: str | Expr, given: Sequence[str] = ()) -> Problem:
     return pose(*_alone(claim, given)).problem
 
 
-def _alone(formula: str | Expr, given: Sequence[str]) -> tuple[Expr, Scope]:
+def _alone(formula: str | Expr, given: Sequence[str], indices: Iterable[Sym] = ()) -> tuple[Expr, Scope]:
     read = read_formulas([*given, formula] if isinstance(formula, str) else given)
     tree = _whole(read.pop()) if isinstance(formula, str) else formula
-    scope = scope_of([tree], checked_givens(given, read))
+    scope = scope_of([tree], checked_givens(given, read), indices)
     return scope.names.resolve(tree), scope
 
 
@@ -70,10 +71,10 @@ def _tree(side: Side) -> Expr:
     return side.tree
 
 
-def scope_of(trees: Iterable[Expr], givens: Sequence[Statement]) -> Scope:
+def scope_of(trees: Iterable[Expr], givens: Sequence[Statement], indices: Iterable[Sym] = ()) -> Scope:
     """The scope in which these written trees are understood."""
     written = [*trees, *(tree for statement in givens for tree in written_trees(statement))]
-    names = Names(written)
+    names = Names(written, indices)
     named = [names.resolve(tree) for tree in written]
-    facts: list[Fact] = [fact for statement in givens for fact in facts_of(statement, names)]
+    facts: list[Fact] = [fact for statement in givens for fact in facts_of(line_of(statement, names))]
     return Scope(names, Kinds(named, declared_kinds(facts), names.sizes), Facts(facts))

@@ -18,7 +18,8 @@ from derivations.context.facts import (
     Sized,
 )
 from derivations.context.laws import density_call, law_call
-from derivations.context.naming import Names, called, listed, run_of
+from derivations.context.lines import Line
+from derivations.context.naming import called, listed, run_of
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     INFINITY,
@@ -45,22 +46,21 @@ from derivations.formula.tree import (
     Sym,
     apply,
 )
-from derivations.reading.page import Statement
 
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
 
-def facts_of(statement: Statement, names: Names, offset: int | None = None) -> list[Fact]:
+def facts_of(line: Line, offset: int | None = None) -> list[Fact]:
     """All that a chain says. In `a = b = c` the name on the left gets the last value."""
-    trees = [names.resolve(side.tree) for side in statement.sides if isinstance(side.tree, Expr)]
-    if len(trees) < len(statement.sides):
-        return []
     facts: list[Fact] = []
-    for place, sign in enumerate(statement.signs):
-        left, right = trees[place], trees[place + 1]
-        if place and statement.signs[place - 1].comparison == "=" and not is_generic(left):
-            left = trees[place - 1] if sign.comparison != "=" or not isinstance(left, Call) else left
-        facts += stated(Relation(sign.comparison, left, right), offset)
+    signs = line.statement.signs
+    for place, sign in enumerate(signs):
+        left, right = line.trees[place : place + 2]
+        continued = place and signs[place - 1].comparison == "=" and left and not is_generic(left)
+        if continued and (sign.comparison != "=" or not isinstance(left, Call)):
+            left = line.trees[place - 1]
+        if left is not None and right is not None:
+            facts += stated(Relation(sign.comparison, left, right), offset)
     return facts
 
 

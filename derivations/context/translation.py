@@ -16,10 +16,23 @@ class Translation:
         self.scope, self.notes = scope, Notes()
         self._expander = Expander(scope, self.notes, hold)
         self.fitter = Fitter(scope, self.notes)
+        self._first: Lowering | None = None
 
     def lowered(self, tree: Expr) -> Expr:
         expanded = self._expander.expand(tree)
-        return Lowering(self.scope, self.notes, expanded).lower(expanded)
+        lowering = Lowering(self.scope, self.notes, expanded)
+        self._first = self._first or lowering
+        return lowering.lower(expanded)
 
     def core(self, tree: Expr) -> Expr:
         return self.fitter.fit(self.lowered(tree))
+
+    def variant(self, tree: Expr) -> Expr | None:
+        """The core of a small edit of the first tree, which costs little. None if it needs a setting of its own."""
+        assert self._first is not None
+        variables, equal = dict(self.fitter.variables), dict(self.fitter.sizes.equal)
+        try:
+            core = self.fitter.fit(self._first.lower(self._expander.expand(tree)))
+            return core if len(variables) == len(self.fitter.variables) and equal == self.fitter.sizes.equal else None
+        finally:
+            self.fitter.forget(variables, equal)

@@ -111,37 +111,29 @@ def _mean(name: Sym, scope: Scope, notes: Notes) -> Iterator[Definition]:
 def entries_of(name: Sym, scope: Scope) -> Sym | None:
     """The family `x_i` that goes with a bare x."""
     spellings = (name, name.but(font="" if name.font else "bold"))
-    candidates = (
-        spelling.but(label=label) for spelling in spellings for label in (_with_i(name), name.label)
-    )
-    return next((family for family in candidates if family in scope.names.letters), None)
-
-
-def _with_i(name: Sym) -> str:
-    return f"{name.label},i" if name.label else "i"
+    return next(filter(None, (scope.names.families.get((spelling, 1)) for spelling in spellings)), None)
 
 
 def array_of(entry: Expr, scope: Scope) -> Index | None:
     """`x_i`, `a_{ij}` or `x_1` as an entry of the vector or matrix that the page writes with that letter."""
-    name = stem(entry)
+    name, names = stem(entry), scope.names
     if name is None or scope.kinds.of(name) is not SCALAR or name.font == "bold":
         return None
     if isinstance(entry, Index):
-        base, indices = scope.names.letters.get(name), entry.indices
-        if base is None or name.label not in (base.label, _with_i(base), "ij"):
+        base, indices = names.letters.get(name), entry.indices
+        if base is None or names.families.get((base, len(indices))) != name or len(indices) > 2:
             return None
     elif name.label.isdigit() and len(name.label) <= 2 and "0" not in name.label:
         base, indices = name.but(label=""), tuple(number(int(digit)) for digit in name.label)
     else:
         return None
     for array in _spellings(base, capital=len(indices) == 2):
-        wanted = COLUMN if len(indices) == 1 else MATRIX
-        fitting = array in scope.names.bare and scope.kinds.of(array) is wanted and len(indices) <= 2
-        if fitting and (isinstance(entry, Index) or _has_numeric_size(array, scope)):
+        fitting = array in names.bare and scope.kinds.of(array) is (COLUMN if len(indices) == 1 else MATRIX)
+        if fitting and (isinstance(entry, Index) or not scope.on_page or _has_numeric_size(array, scope)):
             return Index(array, indices, span=entry.span)
-        member = array in scope.names.letters and scope.kinds.of(array) is COLUMN
-        if member and len(indices) == 2 and isinstance(entry, Index):
-            return Index(array, indices, span=entry.span)
+        vectors = names.families.get((array, 1))
+        if vectors and scope.kinds.of(vectors) is COLUMN and len(indices) == 2 and isinstance(entry, Index):
+            return Index(vectors, indices, span=entry.span)
     return None
 
 
