@@ -95,13 +95,12 @@ def check(
         refuse("name a file or folder to check, or give a claim with -e")
     from dataclasses import replace
 
-    from derivations.checking.running.executors import ClusterError
     from derivations.checking.running.inputs import expand, tasks_for
     from derivations.checking.running.schedule import run
     from derivations.cli.output import Output
     from derivations.cli.progress import Progress
 
-    with refusing(SettingsError, ClusterError):
+    with refusing(SettingsError):
         settings = find_settings(Path.cwd())
         flags: dict[str, Any] = {"strict": strict, "encoding": encoding, "jobs": jobs, "timeout": timeout}
         overrides = {name: value for name, value in flags.items() if value is not None}

@@ -25,7 +25,7 @@ class Notes:
     def __init__(self, config: pytest.Config) -> None:
         try:
             self._settings = find_settings(config.rootpath)
-            self._settings.read_macros()
+            tasks_for([], self._settings)  # Refuses bad macros and givens now, and only once.
         except SettingsError as error:
             raise pytest.UsageError(str(error)) from None
         paths = (os.path.abspath(argument.partition("::")[0]) for argument in config.args)

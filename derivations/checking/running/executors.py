@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +21,8 @@ from derivations.checking.running.supervisor import Supervisor
 from derivations.checking.running.tasks import PageTask, Task
 
 Perform = Callable[[Sequence[Task], float], list[Result]]
+CONNECT, MUSTER = 10, 60
+"""Seconds to wait for a Dask scheduler, and then for its first worker."""
 
 
 class ClusterError(Exception):
@@ -80,13 +83,19 @@ def cluster(address: str) -> Iterator[Crew]:
         from distributed import Client
     except ImportError:
         raise ClusterError("--scheduler needs Dask: install derivations with its dask extra") from None
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # We report a lost cluster in one line.
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(f"cannot reach the Dask scheduler at {address}: {error}") from None
     with client:
+        try:
+            client.wait_for_workers(1, timeout=MUSTER)
+        except TimeoutError:
+            raise ClusterError(f"no worker has joined the Dask scheduler at {address}") from None
         threads = sum(client.nthreads().values())
-        yield Crew(client.get_executor(pure=False), partial(_perform_remotely, os.getcwd()), max(threads, 1))
+        yield Crew(client.get_executor(pure=False), partial(_perform_remotely, os.getcwd()), threads)
 
 
 _resident: deque[Supervisor] = deque()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from derivations.checking.running.records import RecordTask, is_claims_file, record_tasks
 from derivations.checking.running.tasks import Claim, ClaimTask, PageTask, Task, bad_given
@@ -37,14 +38,15 @@ def tasks_for(
     """The project's givens describe its pages. A claim has only its own, and those in `given`."""
     macros = settings.read_macros()
     _vet((*settings.given, *given), macros)
-    for claim in claims:
-        yield ClaimTask(Claim(claim), given, macros, keep_statements=keep_statements)
-    template = RecordTask(Claim(""), given, macros, keep_statements=keep_statements)
-    for file in files:
+
+    def file_tasks(file: str) -> Iterable[Task]:
         if is_claims_file(file):
-            yield from record_tasks(file, template, settings.encoding)
-        else:
-            yield PageTask(file, (*settings.given, *given), macros, settings.encoding, keep_statements)
+            template = RecordTask(Claim(""), given, macros, keep_statements=keep_statements)
+            return record_tasks(file, template, settings.encoding)
+        return [PageTask(file, (*settings.given, *given), macros, settings.encoding, keep_statements)]
+
+    lone = [ClaimTask(Claim(claim), given, macros, keep_statements=keep_statements) for claim in claims]
+    return chain(lone, chain.from_iterable(map(file_tasks, files)))
 
 
 def _vet(given: tuple[str, ...], macros: str) -> None:

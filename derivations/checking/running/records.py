@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from math import inf
 from typing import Any, TextIO
 
 from derivations.checking.guarding import Watch
@@ -131,6 +132,8 @@ def _fields(line: str) -> dict[str, Any]:
         raise BadRecordError("a value is too deeply nested, or a number too long") from None
     if not isinstance(fields, dict):
         raise BadRecordError('expected an object with a "claim"')
+    if isinstance(fields.get("id"), list | dict) or fields.get("id") in (inf, -inf):
+        raise BadRecordError('"id" must be a string or a number')
     return fields
 
 

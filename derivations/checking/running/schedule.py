@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, wait
+from concurrent.futures import Future, wait
 from itertools import chain, islice
 
-from derivations.checking.running.executors import Crew, cluster, cores, local
-from derivations.checking.running.results import Result
+from derivations.checking.running.executors import ClusterError, Crew, cluster, cores, local
+from derivations.checking.running.results import Failure, Result
 from derivations.checking.running.tasks import ClaimTask, PageTask, Task
 
 BATCH = 8
@@ -17,8 +17,6 @@ LOOKAHEAD = 32
 """Batches in flight for each worker, so that one slow batch does not leave the others idle."""
 _GLANCE = 0.2
 _PRELOAD = {ClaimTask: "derivations.checking.claims", PageTask: "derivations.checking.pages"}
-
-Submitted = tuple[list[Task], Future[list[Result]]]
 
 
 def run(
@@ -37,12 +35,18 @@ def run(
     preload = [
         module for kind, module in _PRELOAD.items() if any(isinstance(batch[0], kind) for batch in first)
     ]
-    with cluster(scheduler) if scheduler else local(len(first), preload) as crew:
-        for batch, future in _in_order(chain(first, batches), crew, timeout):
-            while not future.done():
-                waiting()
-                wait([future], _GLANCE)
-            yield from _results(batch, future)
+    try:
+        with cluster(scheduler) if scheduler else local(len(first), preload) as crew:
+            for future in _in_order(chain(first, batches), crew, timeout):
+                while not future.done():
+                    waiting()
+                    wait([future], _GLANCE)
+                yield from future.result()
+    except ClusterError as error:
+        yield Failure(str(error))
+    except Exception as error:
+        # A task's own troubles are in its result, so this is the executor's: no later batch would do better.
+        yield Failure(f"the run stopped early, as its workers could not go on: {error!r}")
 
 
 def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
@@ -56,17 +60,10 @@ def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
         yield batch
 
 
-def _in_order(batches: Iterable[list[Task]], crew: Crew, timeout: float) -> Iterator[Submitted]:
-    pending: deque[Submitted] = deque()
+def _in_order(batches: Iterable[list[Task]], crew: Crew, timeout: float) -> Iterator[Future[list[Result]]]:
+    pending: deque[Future[list[Result]]] = deque()
     for batch in batches:
-        pending.append((batch, crew.executor.submit(crew.perform, batch, timeout)))
-        while pending and (pending[0][1].done() or len(pending) >= LOOKAHEAD * crew.size):
+        pending.append(crew.executor.submit(crew.perform, batch, timeout))
+        while pending and (pending[0].done() or len(pending) >= LOOKAHEAD * crew.size):
             yield pending.popleft()
     yield from pending
-
-
-def _results(batch: list[Task], future: Future[list[Result]]) -> list[Result]:
-    try:
-        return future.result()
-    except (Exception, CancelledError) as error:
-        return [task.lost(f"no worker could run this: {error!r}") for task in batch]

@@ -51,6 +51,7 @@ def test_a_place_is_that_of_the_sign_in_the_line_as_written(read, escaped):
         (rb'{"claim": "\frac12 = 0.5"}', "double each backslash"),
         (rb'{"claim": "x = x", "given": ["\theta > 0"]}', "double each backslash"),
         (b'["x = x"]', "expected an object"),
+        (b'{"id": [[1]], "claim": "x = x"}', '"id" must be'),
         (b'{"claim": 3}', '"claim" must be a string'),
         (b'{"claim": "x = x", "given": [1]}', '"given" must be a list'),
         (b'{"claim": "|x| = x", "givens": ["x > 0"]}', '"givens" should be "given"'),

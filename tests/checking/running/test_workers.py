@@ -66,6 +66,11 @@ def test_a_worker_cannot_print_into_the_report(capfd):
     assert capfd.readouterr().out == ""
 
 
+def test_a_broken_executor_fails_the_run():
+    [failure] = run(Unruly((lambda: "cannot be sent",)))
+    assert "the run stopped early" in failure.message
+
+
 def test_little_work_gets_one_worker():
     assert len({result.id for result in run(*[Unruly(("work",))] * 3, jobs=4)}) == 1
 
