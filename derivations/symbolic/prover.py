@@ -14,21 +14,24 @@ from contextlib import suppress
 from derivations.context.problem import Problem
 from derivations.formula import tree as t
 from derivations.formula.budget import Budget, OutOfBudgetError
-from derivations.symbolic.algebra.polynomial import NULL, Poly, product
+from derivations.symbolic.algebra.polynomial import NULL, Atom, Poly, product
 from derivations.symbolic.algebra.quotients import cleared, divide
 from derivations.symbolic.algebra.substitution import Substitution, refreshed
 from derivations.symbolic.algebra.symbols import Symbol
-from derivations.symbolic.algebra.workspace import OutOfScopeError, supposing, working
+from derivations.symbolic.algebra.workspace import OutOfScopeError, UndefinedError, supposing, working
 from derivations.symbolic.operators.arrays import as_array, entrywise
 from derivations.symbolic.tactics.search import shown
 from derivations.symbolic.translation import Scope
+from derivations.symbolic.translation.analysis import require_explicit
 from derivations.symbolic.translation.conditions import Comparison, Compound, Statement, assume, statement
 
 
 def prove(problem: Problem, budget: Budget) -> bool:
     """False means only that no proof was found within the budget."""
-    with working(budget), suppress(OutOfScopeError, OutOfBudgetError, RecursionError):
-        scope = Scope(problem.setting)
+    with working(budget), suppress(OutOfScopeError, UndefinedError, OutOfBudgetError, RecursionError):
+        scope = Scope(
+            problem.setting, has_densities=bool(problem.setting.random) and _has_densities(problem.claim)
+        )
         equations = _constraints(scope)
         claim = problem.claim
         return _follows(
@@ -37,30 +40,36 @@ def prove(problem: Problem, budget: Budget) -> bool:
     return False
 
 
+def _has_densities(claim: t.Expr) -> bool:
+    return any(isinstance(node, t.Density) for node in claim.walk())
+
+
 def _constraints(scope: Scope) -> list[Comparison]:
     equations = []
     for constraint in scope.setting.constraints:
-        with suppress(OutOfScopeError):
+        with suppress(OutOfScopeError, UndefinedError):
             equations += assume(statement(constraint, scope))
     return equations
 
 
 def _up_to(claim: t.UpTo, scope: Scope) -> Statement:
     """The ratio, or the difference, is the same at a second copy of the variables."""
-    names = [scope.name(variable) for variable in claim.variables]
-    elsewhere = Substitution({name: Symbol.fresh(name.range).to() for name in names})
     if claim.freedom == "constant":
         gaps = as_array(entrywise(Poly.__sub__, scope.value(claim.left), scope.value(claim.right)))
-        return Compound("and", tuple(_unchanged(gap, elsewhere) for _, gap in gaps.entries()))
-    left, right = scope.scalar(claim.left), scope.scalar(claim.right)
-    if not cleared(left)[0]:
+        steady = [gap for _, gap in gaps.entries()]
+    elif cleared(left := scope.scalar(claim.left))[0]:
+        steady = [divide(left, scope.scalar(claim.right))]
+    else:
         raise OutOfScopeError
-    return _unchanged(divide(left, right), elsewhere)
+    return Compound("and", tuple(_unchanged(refreshed(poly), claim.variables, scope) for poly in steady))
 
 
-def _unchanged(poly: Poly, change: Substitution) -> Comparison:
-    poly = refreshed(poly) if not change.touched.isdisjoint(poly.free) else poly
-    return Comparison(poly - change(poly))
+def _unchanged(poly: Poly, variables: Sequence[t.Sym], scope: Scope) -> Comparison:
+    copies: dict[Atom, Poly] = {}
+    for variable in variables:
+        require_explicit(poly, variable, scope)
+        copies[scope.name(variable)] = Symbol.fresh(scope.name(variable).range).to()
+    return Comparison(poly - Substitution(copies)(poly))
 
 
 def _follows(claim: Statement, equations: Sequence[Comparison]) -> bool:

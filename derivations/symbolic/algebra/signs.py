@@ -184,6 +184,8 @@ def _estimates_in(atom: Atom, poly: Poly, powers: dict[Exponent, Poly]) -> Itera
         slope = evident_signs(powers[1])
         if slope & NONZERO != NONZERO and (bound := atom.bounds()[0 if slope & POSITIVE else 1]):
             yield poly + powers[1] * (bound.value - atom.to()), bound.strict and not slope & NULL
+        if 0 in powers and not (own := signs_of_product(slope, _atom_signs(atom))) & NEGATIVE:
+            yield powers[0], own == POSITIVE
         return
     yield from _monotone_estimates(atom, powers)
     if 1 in powers and 0 in powers and evident_signs(powers[2]) == POSITIVE:
@@ -235,9 +237,20 @@ def _consequences(poly: Poly, mask: int) -> Iterator[tuple[Poly, int]]:
             open_ones.append((base, exponent))
     if len(open_ones) == 1 and open_ones[0][1] % 2 == 1:
         yield open_ones[0][0], signs_of_product(mask, rest)
+    if len(open_ones) == 2 and not mask & NULL and all(exponent % 2 == 1 for _, exponent in open_ones):
+        yield from _between_roots(open_ones[0][0], open_ones[1][0] * (1 if mask == rest else -1))
     yield poly, mask
     if mask in (POSITIVE, NEGATIVE) and poly.is_integer():
         yield poly - (1 if mask == POSITIVE else -1), mask | NULL
+
+
+def _between_roots(one: Poly, other: Poly) -> Iterator[tuple[Poly, int]]:
+    """Two factors with one sign have that of any positive combination, as x and 1 - x do."""
+    shared = next((factors for factors in one.terms if factors and factors in other.terms), None)
+    if shared is not None and (ratio := -one.terms[shared] / other.terms[shared]) > 0:
+        common = evident_signs(one + other * ratio)
+        if common in (POSITIVE, NEGATIVE):
+            yield from ((one, common), (other, common))
 
 
 def record(poly: Poly, mask: int) -> bool:

@@ -19,6 +19,10 @@ class OutOfScopeError(Exception):
     """The normal form has no sound way to express this."""
 
 
+class UndefinedError(Exception):
+    """A side is undefined somewhere in a range on which it was promised to hold."""
+
+
 @dataclass
 class Knowledge:
     signs: dict[Poly, int] = field(default_factory=dict)

@@ -64,11 +64,12 @@ SINGLE = Axis(((),))
 
 
 class Array:
-    """`factors` is set for a product, and `inverts` for an inverse."""
+    """`factors` is set for a product, `tensors` for a Kronecker product, and `inverts` for an inverse."""
 
     def __init__(self, rows: Axis, columns: Axis, entry: Callable[[Poly, Poly], Poly]) -> None:
         self.rows, self.columns, self._entry = rows, columns, entry
         self.factors: Sequence[Array] = (self,)
+        self.tensors: Sequence[Array] = ()
         self.inverts: Array | None = None
         self._entries: dict[tuple[Poly, Poly], Poly] = {}
 
@@ -219,13 +220,28 @@ def kronecker(left: Value, right: Value) -> Value:
         (a, i), (b, j) = _digits(row, inner.rows.size), _digits(column, inner.columns.size)
         return outer.at(a, b) * inner.at(i, j)
 
-    return array(outer.rows.times(inner.rows), outer.columns.times(inner.columns), entry)
+    whole = array(outer.rows.times(inner.rows), outer.columns.times(inner.columns), entry)
+    if isinstance(whole, Array):
+        whole.tensors = (outer, inner)
+    return whole
 
 
 def stacked_columns(value: Value) -> Value:
     matrix = as_array(value)
     length = matrix.columns.times(matrix.rows)
     return array(length, SINGLE, lambda i, j: matrix.at(*reversed(_digits(i, matrix.rows.size))))
+
+
+def quartered(matrix: Array) -> list[list[Array]]:
+    """The blocks, with the first row and the first column of them apart from the others."""
+
+    def halves(axis: Axis) -> list[tuple[Axis, Poly]]:
+        return [(Axis(axis.blocks[:1]), ZERO), (Axis(axis.blocks[1:]), product(axis.blocks[0]))]
+
+    def block(rows: Axis, top: Poly, columns: Axis, left: Poly) -> Array:
+        return Array(rows, columns, lambda i, j: matrix.at(top + i, left + j))
+
+    return [[block(*above, *beside) for beside in halves(matrix.columns)] for above in halves(matrix.rows)]
 
 
 def from_blocks(rows: Sequence[Sequence[Value]]) -> Value:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from derivations.symbolic.algebra.derivatives import derivative
 from derivations.symbolic.algebra.polynomial import ONE, ZERO, Bound, Change, Monomial, Poly, term, total
 from derivations.symbolic.algebra.quotients import divide
 from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero
@@ -11,6 +14,7 @@ from derivations.symbolic.algebra.symbols import Range, Symbol, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.binding import Binder
 from derivations.symbolic.operators.primitives import from_table
+from derivations.symbolic.operators.reshaping import changes_of_variable, without_wave_products
 from derivations.symbolic.operators.sums import summation, unfolded
 
 _HALF_LINE = Range(Bound(ZERO, True))
@@ -50,7 +54,13 @@ def between(low: Poly, high: Poly) -> Symbol:
     """A fresh variable of integration."""
     if not _is_ordered(low, high):
         return between(high, low) if _is_ordered(high, low) else Symbol.fresh()
-    return Symbol.fresh(Range(*(None if is_infinite(end) else Bound(end, True) for end in (low, high))))
+    return Symbol.fresh(_inside(low, high))
+
+
+def _inside(low: Poly, high: Poly) -> Range:
+    return Range(
+        None if is_infinite(low) else Bound(low, True), None if is_infinite(high) else Bound(high, True)
+    )
 
 
 def integral(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly:
@@ -72,12 +82,28 @@ def _of_monomial(point: Symbol, factors: Monomial, low: Poly, high: Poly) -> Pol
             pivot = -divide(*line)
             if _is_ordered(low, pivot) and _is_ordered(pivot, high) and pivot not in (low, high):
                 return _moved(point, body, low, pivot) + _moved(point, body, pivot, high)
+    if (linear := without_wave_products(factors)) is not None:
+        return integral(point, linear, low, high)
     found = _on_standard_range(point, body, low, high)
+    if found is None and not _steps(point, body):
+        found = _by_substitution(point, body, low, high)
     if found is not None:
         return found
     plain = Symbol.fresh()
     named = substitute(body, point, plain.to()).terms.items()
     return total(Integral.closing([plain], term(inner), low, high).to() * weight for inner, weight in named)
+
+
+def _by_substitution(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly | None:
+    for change in changes_of_variable(point, body) if _is_ordered(low, high) else ():
+        with suppress(OutOfScopeError):
+            ends = [change.image(end) for end in (low, high)]
+            new = Symbol.fresh(_inside(*ends))
+            old = change.backward(new.to())
+            found = _on_standard_range(new, substitute(body, point, old) * derivative(old, new), *ends)
+            if found is not None:
+                return found
+    return None
 
 
 def _steps(point: Symbol, body: Poly) -> list[Step]:
@@ -91,16 +117,41 @@ def _moved(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly:
 
 def _on_standard_range(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly | None:
     if not is_infinite(low) and not is_infinite(high):
-        found = _looked_up(point, body, _UNIT_INTERVAL, low, high - low)
-        return found and found * (high - low)
+        return _on_interval(point, body, low, high)
     if not is_infinite(low) or not is_infinite(high):
-        return _looked_up(point, body, _HALF_LINE, *((high, -ONE) if is_infinite(low) else (low, ONE)))
+        end, way = (high, -ONE) if is_infinite(low) else (low, ONE)
+        found = _looked_up(point, body, _HALF_LINE, end, way)
+        return _from_centre(point, body, end, way) if found is None else found
     found = _looked_up(point, body, Range(), ZERO, ONE)
     if found is not None:
         return found
     centre = _centre(point, body)
     left, right = (_looked_up(point, body, _HALF_LINE, centre, way) for way in (-ONE, ONE))
     return None if left is None or right is None else left + right
+
+
+def _on_interval(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly | None:
+    """Directly, or else from the centre to each end."""
+    found = _stretch(point, body, low, high)
+    if found is not None or (centre := _centre(point, body)) in (low, high):
+        return found
+    lower, upper = (_stretch(point, body, centre, end) for end in (low, high))
+    return None if lower is None or upper is None else upper - lower
+
+
+def _stretch(point: Symbol, body: Poly, start: Poly, end: Poly) -> Poly | None:
+    found = _looked_up(point, body, _UNIT_INTERVAL, start, end - start)
+    return found and found * (end - start)
+
+
+def _from_centre(point: Symbol, body: Poly, end: Poly, way: Poly) -> Poly | None:
+    """A half line from the centre, less the stretch from there to `end`. Any smooth extension would do."""
+    centre = _centre(point, body)
+    if centre == end:
+        return None
+    half = _looked_up(point, body, _HALF_LINE, centre, way)
+    stretch = None if half is None else _stretch(point, body, centre, end)
+    return None if half is None or stretch is None else half - stretch * way
 
 
 def _centre(point: Symbol, body: Poly) -> Poly:

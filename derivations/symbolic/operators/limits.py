@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from derivations.symbolic.algebra.derivatives import derivative
 from derivations.symbolic.algebra.polynomial import ZERO, Bound, Monomial, Poly, monomial, term, total
-from derivations.symbolic.algebra.powers import Exp, Log, Root, exp
+from derivations.symbolic.algebra.powers import Exp, Log, Root, exp, log
 from derivations.symbolic.algebra.quotients import Reciprocal, cleared, divide, inverse
 from derivations.symbolic.algebra.signs import is_positive
 from derivations.symbolic.algebra.special import Factorial, Odd, Polygamma
@@ -32,8 +32,22 @@ def limit(gap: Symbol, body: Poly) -> Poly:
     """As `gap` falls to zero."""
     if not all(isinstance(atom, _SMOOTH) for atom in body.walk() if gap in atom.free):
         raise OutOfScopeError
+    body = _without_exponentials(gap, body)
     groups = body.collect(lambda atom: isinstance(atom, Exp) and not _is_regular(gap, atom.args[0]))
     return total(_with_exponential(gap, split_exponent(factors)[0], rest) for factors, rest in groups.items())
+
+
+def _without_exponentials(gap: Symbol, body: Poly) -> Poly:
+    """If the gap only occurs in one exponential that tends to 0 or infinity, that can be the gap."""
+    steep = [atom for atom in body.walk() if isinstance(atom, Exp) and gap in atom.free]
+    if len(steep) == 1 and gap not in (rate := steep[0].args[0] * gap.to()).free:
+        for way in (1, -1):
+            if is_positive(rate * way):
+                smaller = approaching(ZERO, 1)[0]
+                changed = substitute(body, gap, divide(rate * -way, log(smaller.to())))
+                if not any(isinstance(atom, Log) and smaller in atom.free for atom in changed.atoms()):
+                    return substitute(changed, smaller, gap.to())
+    return body
 
 
 def _is_regular(gap: Symbol, poly: Poly) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from derivations.symbolic.algebra.polynomial import (
@@ -27,7 +28,17 @@ from derivations.symbolic.algebra.steps import Delta, delta
 from derivations.symbolic.algebra.substitution import Substitution, substitute
 from derivations.symbolic.algebra.symbols import Entry, Symbol, one_to, order
 from derivations.symbolic.algebra.workspace import OutOfScopeError, remembered, spend
-from derivations.symbolic.operators.arrays import Array, Axis, Value, as_array, multiplied
+from derivations.symbolic.operators.arrays import (
+    Array,
+    Axis,
+    Value,
+    as_array,
+    entrywise,
+    from_blocks,
+    kronecker,
+    multiplied,
+    quartered,
+)
 from derivations.symbolic.operators.binding import Binder
 from derivations.symbolic.operators.contraction import Rule
 from derivations.symbolic.operators.sums import product_over, summation, unfolded
@@ -228,19 +239,46 @@ def inverted(matrix: Array) -> Array:
         return matrix.inverts
     if len(matrix.factors) > 1 and all(factor.is_square for factor in matrix.factors):
         return as_array(multiplied([inverted(factor) for factor in reversed(matrix.factors)]))
+    if matrix.tensors and all(factor.is_square for factor in matrix.tensors):
+        return as_array(kronecker(*map(inverted, matrix.tensors)))
     entries: list[Callable[[Poly, Poly], Poly]] = []
 
     def entry(row: Poly, column: Poly) -> Poly:
-        # A block matrix has no typical entry, and its inverse may yet cancel unseen.
+        # An inverse may cancel before any of its entries is needed.
         if not entries:
-            entries.append(
-                _adjugated(matrix) if _is_small(matrix) else _inverse_entries(Table.holding(matrix))
-            )
+            entries.append(_entries_of_inverse(matrix))
         return entries[0](row, column)
 
     result = Array(matrix.columns, matrix.rows, entry)
     result.inverts = matrix
     return result
+
+
+def _entries_of_inverse(matrix: Array) -> Callable[[Poly, Poly], Poly]:
+    if _is_small(matrix):
+        return _adjugated(matrix)
+    if not _has_blocks(matrix):
+        return _inverse_entries(Table.holding(matrix))
+    [[corner, right], [below, _]] = quartered(matrix)
+    first, second = inverted(corner), inverted(_schur_complement(matrix))
+    upper, lower = multiplied([-ONE, first, right, second]), multiplied([below, first])
+    top = entrywise(Poly.__sub__, first, multiplied([upper, lower]))
+    return as_array(from_blocks([[top, upper], [multiplied([-ONE, second, lower]), second]])).at
+
+
+def _has_blocks(matrix: Array) -> bool:
+    return matrix.rows == matrix.columns and len(matrix.rows.blocks) > 1 and not matrix.rows.is_listed
+
+
+def _schur_complement(matrix: Array) -> Array:
+    """Of the first block, which has to be invertible but for isolated values, or else of no consequence."""
+    [[corner, right], [below, rest]] = quartered(matrix)
+    if any(not any(entry for _, entry in side.entries()) for side in (right, below)):
+        return rest
+    table = Table.holding(corner)
+    if not (isinstance(_single(table), Entry) or is_definite(table)):
+        raise OutOfScopeError
+    return as_array(entrywise(Poly.__sub__, rest, multiplied([below, inverted(corner), right])))
 
 
 def _is_small(matrix: Array) -> bool:
@@ -299,6 +337,10 @@ def determinant(value: Value) -> Poly:
         return _minor(matrix, places, places)
     if len(matrix.factors) > 1 and all(factor.is_square for factor in matrix.factors):
         return product(map(determinant, matrix.factors))
+    if matrix.tensors and all(factor.is_square for factor in matrix.tensors):
+        return product(power(determinant(a), b.rows.size) for a, b in permutations(matrix.tensors))
+    if _has_blocks(matrix):
+        return determinant(quartered(matrix)[0][0]) * determinant(_schur_complement(matrix))
     whole = Table.holding(matrix)
     if (along := _diagonal(whole)) is not None:
         return product_over(*along)

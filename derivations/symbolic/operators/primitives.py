@@ -22,10 +22,10 @@ from derivations.symbolic.algebra.polynomial import (
 )  # fmt: skip
 from derivations.symbolic.algebra.powers import Exp, Log, Root, exp, log, positive_power, sqrt
 from derivations.symbolic.algebra.quotients import Reciprocal, divide, inverse
-from derivations.symbolic.algebra.signs import is_nonzero, is_positive
+from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from derivations.symbolic.algebra.special import gamma, odd
 from derivations.symbolic.algebra.substitution import Substitution, substitute
-from derivations.symbolic.algebra.symbols import Range, Symbol, pi
+from derivations.symbolic.algebra.symbols import Leaf, Range, Symbol, pi
 from derivations.symbolic.algebra.trigonometry import Wave, on_circle
 from derivations.symbolic.operators.gaussian import wick
 
@@ -117,13 +117,19 @@ def _smooth(point: Symbol, rate: Poly, b: Poly, a: Poly) -> Poly | None:
     if not point.range.low:
         return None
     if not a:
-        return divide(exp(rate) - 1, rate) if point.range.high and is_nonzero(b) else None
+        return divide(exp(rate) - 1, rate) if point.range.high and _is_generic(b) else None
     if not is_positive(-a):
         return None
     root = sqrt(-a)
     start = -divide(rate, root * 2)
     end = odd("erf", start + root) if point.range.high else ONE
     return divide(sqrt(pi()), root * 2) * exp(start * start) * (end - odd("erf", start))
+
+
+def _is_generic(divisor: Poly) -> bool:
+    """An integral over a finite range is continuous in its parameters, so isolated zeros do no harm."""
+    varies = bool(divisor) and all(isinstance(a, Leaf) and not a.is_integer() for a in divisor.atoms())
+    return varies or is_nonzero(divisor)
 
 
 def _oscillating(point: Symbol, rate: Poly, b: Poly, a: Poly, wave: Wave) -> Poly | None:
@@ -198,10 +204,10 @@ def _on_unit_interval(integrand: Integrand) -> Poly | None:
     if (c, d) == (ONE, -ONE) and p > 0 and is_positive(power + 1):
         return _with_logs(integrand, lambda s, q: _beta((s + 1) / p, q + 1) / p)
     degree = integrand.degree.integer
-    if degree is None or not (is_positive(c) and is_positive(c + d) and is_nonzero(d)):
-        return None
-    if (p, power, degree, integrand.logs) == (2, -ONE, 0, {}) and is_positive(d):
+    if (p, power, degree, integrand.logs) == (2, -ONE, 0, {}) and is_positive(c) and is_nonnegative(d):
         return divide(odd("arctan", sqrt(divide(d, c))), sqrt(c * d))
+    if degree is None or not (is_positive(c) and is_positive(c + d) and _is_generic(d)):
+        return None
     steps = (rational(degree + 1) / p - 1) if p > 0 else None
     if steps is None or steps.denominator != 1 or steps < 0 or point.to() in integrand.logs:
         return None

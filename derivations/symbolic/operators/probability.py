@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from derivations.symbolic.algebra.polynomial import (
@@ -11,8 +11,10 @@ from derivations.symbolic.algebra.polynomial import (
     NONZERO,
     ONE,
     Atom,
+    Bound,
     Change,
     Poly,
+    monomial,
     term,
     total,
 )  # fmt: skip
@@ -28,6 +30,11 @@ class Event(NamedTuple):
 
     variable: tuple[Poly, ...]
     value: Poly
+
+
+def label(variable: Hashable) -> Poly:
+    """A random variable as a name, which no binder and no substitution touches."""
+    return Symbol.named((variable,)).to()
 
 
 class Joint(Atom):
@@ -99,6 +106,14 @@ class Mean(Atom):
     def signs(self) -> int:
         mask = signs(self.args[0])
         return ANY_SIGN if mask & NONZERO == NONZERO else mask
+
+    def bounds(self) -> tuple[Bound | None, Bound | None]:
+        """No variance is negative."""
+        [factors] = self.args[0].terms
+        if any(exponent % 2 for _, exponent in factors):
+            return None, None
+        root = monomial({atom: exponent // 2 for atom, exponent in factors})
+        return Bound(self.averaged(root, self.args[1:]) ** 2), None
 
 
 def mean_of(body: Poly, variables: Collection[Symbol], given: Sequence[Poly] = ()) -> Poly:

@@ -10,7 +10,7 @@ from derivations.symbolic.algebra.polynomial import ONE, ZERO, Monomial, Poly, p
 from derivations.symbolic.algebra.powers import Exp, Log, Turn, exp, log, power, turn
 from derivations.symbolic.algebra.quotients import cancelled, divide, inverse
 from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero, is_positive
-from derivations.symbolic.algebra.special import Factorial, factorial, gamma, polygamma
+from derivations.symbolic.algebra.special import Factorial, binomial, factorial, gamma, polygamma
 from derivations.symbolic.algebra.substitution import substitute
 from derivations.symbolic.algebra.symbols import Symbol, counting
 from derivations.symbolic.algebra.workspace import spend
@@ -133,6 +133,20 @@ def _families(index: Symbol, summand: Poly, r: Poly, n: Poly | None) -> Iterator
     for a, c in pairs(rising, falling) if r == ONE else ():
         if is_positive(b := c - n):
             yield gamma(k + a) * gamma(c - k) * choices, _beta_binomial(n, a, b)
+    below = [
+        atom.args[0]
+        for factors in summand.terms
+        for atom, e in factors
+        if isinstance(atom, Factorial) and e < 0
+    ]
+    for a, b in pairs([u + k for u in below], [u + n - k for u in below]) if r == ONE else ():
+        if index not in (a.free | b.free) and is_nonnegative(a) and is_nonnegative(b):
+            yield choices * inverse(factorial(a - k) * factorial(b - n + k)), _vandermonde(n, a, b)
+
+
+def _vandermonde(n: Poly, a: Poly, b: Poly) -> Callable[[int], Poly]:
+    scale = inverse(factorial(a) * factorial(b))
+    return lambda j: _falling(a, j) * scale * binomial(a + b, n) * divide(_falling(n, j), _falling(a + b, j))
 
 
 def _beta_binomial(n: Poly, a: Poly, b: Poly) -> Callable[[int], Poly]:

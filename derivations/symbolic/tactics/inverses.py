@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from derivations.symbolic.algebra.polynomial import ONE, Atom, Monomial, Poly, term
 from derivations.symbolic.algebra.powers import power
-from derivations.symbolic.algebra.quotients import cancelled, divide
+from derivations.symbolic.algebra.quotients import cancelled, divide, inverse
 from derivations.symbolic.algebra.signs import is_nonzero
-from derivations.symbolic.algebra.steps import delta
 from derivations.symbolic.algebra.substitution import Rewriting, Substitution, substitute
 from derivations.symbolic.algebra.symbols import Symbol
-from derivations.symbolic.operators.arrays import Array, Axis, as_array, identity
+from derivations.symbolic.operators.arrays import (
+    SINGLE,
+    Array,
+    Axis,
+    Value,
+    as_array,
+    entrywise,
+    identity,
+    multiplied,
+)
 from derivations.symbolic.operators.matrices import (
     Determinant,
     Inverse,
@@ -21,8 +30,8 @@ from derivations.symbolic.operators.matrices import (
     determinant,
     inverted,
     is_definite,
-    is_outer_product,
     size_of,
+    standard,
     terms_of,
 )  # fmt: skip
 from derivations.symbolic.operators.sums import Sum, summation, unfolded
@@ -51,96 +60,103 @@ def _times(goal: Comparison, table: Table, index: Symbol, side: int) -> Iterator
         yield goal._replace(poly=summation([k], factor * substitute(goal.poly, index, k.to())))
 
 
-def with_updates_undone(poly: Poly) -> Poly:
-    """The determinant lemma and the Sherman-Morrison formula, for each B that is known to have an inverse."""
+def with_least_updates(poly: Poly) -> Poly:
+    """Woodbury's formula and the determinant lemma, towards the least of the equivalent matrices."""
     atoms = [atom for atom in poly.walk() if isinstance(atom, OfMatrix) and atom.table.free <= poly.free]
-    invertible = list(dict.fromkeys(a.table for a in atoms if isinstance(a, Inverse) or is_definite(a.table)))
+    tables = dict.fromkeys(a.table for a in atoms if isinstance(a, Inverse) or is_definite(a.table))
+    bases = [form for table in tables for form in (table.unpacked(), inverted(table.unpacked()))]
+    least: dict[Table, _Update | None] = {}
 
-    def undone(atom: Atom) -> Poly:
-        update = _as_update(atom.table, invertible) if isinstance(atom, OfMatrix) else None
-        if update is None:
+    def rewritten(atom: Atom) -> Poly:
+        if not isinstance(atom, OfMatrix):
             return atom.to()
-        if isinstance(atom, Determinant):
-            return update.determinant()
-        return update.inverse_at(*atom.args[1:]) if update.has_rank_one else atom.to()
+        if atom.table not in least:
+            least[atom.table] = min(_updates(atom.table, bases), key=_Update.rank, default=None)
+        if (update := least[atom.table]) is None:
+            return atom.to()
+        return update.determinant() if isinstance(atom, Determinant) else update.inverse.at(*atom.args[1:])
 
-    return Rewriting(OfMatrix, undone)(poly)
+    return Rewriting(OfMatrix, rewritten)(poly)
 
 
-class _Update(NamedTuple):
-    """The matrix scale × base × (I + relative), in which `relative` is at `row` and `column`."""
+@dataclass
+class _Update:
+    """The matrix scale × base × (I + left right)."""
 
     scale: Poly
     base: Array
-    row: Symbol
-    column: Symbol
-    relative: Poly
+    left: Value
+    right: Value
 
-    @property
-    def terms(self) -> dict[Monomial, Poly]:
-        return terms_of(self.row, self.column, self.relative)
+    @cached_property
+    def core(self) -> Array:
+        """I + right left."""
+        turned = as_array(multiplied([self.right, self.left]))
+        return as_array(entrywise(Poly.__add__, identity(turned.rows), turned))
 
-    @property
-    def has_rank_one(self) -> bool:
-        return len(self.terms) == 1 and is_outer_product(self.row, self.column, *self.terms)
-
-    def trace(self) -> Poly:
-        return summation([self.row], substitute(self.relative, self.column, self.row.to()))
-
-    def inverse_at(self, row: Poly, column: Poly) -> Poly:
-        plain, relative = inverted(self.base), substitute(self.relative, self.row, row)
-        correction = summation([self.column], relative * plain.at(self.column.to(), column))
-        return divide(plain.at(row, column) - divide(correction, self.trace() + 1), self.scale)
+    def rank(self) -> int:
+        return 0 if self.core.rows == SINGLE else standard(Table.holding(self.core)).table
 
     def determinant(self) -> Poly:
-        """det(I + U V) = det(I + V U), so the least of the rotations stands for them all."""
-        whole = power(self.scale, size_of(self.row)) * determinant(self.base)
-        if self.has_rank_one:
-            return whole * (self.trace() + 1)
-        forms = [(self.row, self.column, self.relative)]
-        for factors, weight in self.terms.items() if len(self.terms) == 1 else ():
-            forms += [(i, j, body * weight) for i, j, body in _rotations(self.row, self.column, factors)]
-        found = [determinant(_plus_identity(*form)) for form in forms]
-        return whole * min(found, key=lambda value: [a for a in value.atoms() if isinstance(a, Determinant)])
+        return power(self.scale, self.base.rows.size) * determinant(self.base) * determinant(self.core)
+
+    @cached_property
+    def inverse(self) -> Array:
+        plain = multiplied([inverse(self.scale), inverted(self.base)])
+        middle = inverse(self.core.at(ONE, ONE)) if self.core.rows == SINGLE else inverted(self.core)
+        return as_array(entrywise(Poly.__sub__, plain, multiplied([self.left, middle, self.right, plain])))
 
 
-def _as_update(table: Table, invertible: list[Table]) -> _Update | None:
+def _updates(table: Table, bases: list[Array]) -> Iterator[_Update]:
+    """Each way to see the matrix as a multiple of an invertible one, and one term more."""
     (row, column), body = table.opened()
-    terms, size = terms_of(row, column, body), size_of(row)
-    others = (other.unpacked() for other in invertible if other != table and size_of(other.head[0]) == size)
-    for base in (as_array(identity(Axis.of(size))), *others):
+    terms, axis = terms_of(row, column, body), Axis.of(size_of(row))
+    for base in (as_array(identity(axis)), *(base for base in bases if base.rows == axis)):
         own = terms_of(row, column, base.at(row.to(), column.to()))
-        lead = next(iter(own))
-        if len(own) + 1 != len(terms) or lead not in terms:
+        if len(own) + 1 != len(terms) or not own.keys() <= terms.keys():
             continue
+        lead = next(iter(own))
         scale = divide(terms[lead], own[lead])
         update = cancelled(divide(body, scale) - base.at(row.to(), column.to()))
         if len(terms_of(row, column, update)) == 1 and (is_nonzero(scale) or not scale.is_integer()):
             k = Symbol.fresh(row.range)
             relative = summation([k], inverted(base).at(row.to(), k.to()) * substitute(update, row, k.to()))
-            return _Update(scale, base, row, column, relative)
-    return None
+            yield from (_Update(scale, base, *pair) for pair in _splittings(row, column, relative))
 
 
-def _plus_identity(row: Symbol, column: Symbol, update: Poly) -> Array:
-    axis = Axis.of(size_of(row))
-    return Array(axis, axis, lambda i, j: delta(i - j) + Substitution({row: i, column: j})(update))
+def _splittings(row: Symbol, column: Symbol, body: Poly) -> Iterator[tuple[Value, Value]]:
+    """The pairs of matrices whose product has these entries."""
+    yield _as_matrix(row, column, body), identity(Axis.of(size_of(row)))
+    terms = terms_of(row, column, body)
+    for factors, weight in terms.items() if len(terms) == 1 else ():
+        indices, opened = unfolded(factors, lambda _: True)
+        [(links, scale)] = opened.terms.items()
+        for cut in (None, *indices):
+            near = _reached(row, [index for index in (*indices, column) if index != cut], links)
+            if column not in near and (cut is None or cut.bounds()[0] == row.bounds()[0]):
+                left, right = (
+                    summation(
+                        [index for index in indices if index != cut and (index in near) == side],
+                        term(tuple(link for link in links if near.isdisjoint(link[0].free) != side)),
+                    )
+                    for side in (True, False)
+                )
+                yield _as_matrix(row, cut, left * weight * scale), _as_matrix(cut, column, right)
 
 
-def _rotations(row: Symbol, column: Symbol, factors: Monomial) -> Iterator[tuple[Symbol, Symbol, Poly]]:
-    """V U, for each inner index at which the term falls apart into U V."""
-    indices, body = unfolded(factors, lambda _: True)
-    [(links, weight)] = body.terms.items()
-    for cut in indices:
-        reached: set[Atom] = {row}
-        for _ in indices:
-            reached |= {
-                i for a, _ in links if a.free & reached for i in (*indices, column) if i in a.free
-            } - {cut}
-        if column not in reached and cut.range.low and cut.range.low.value == ONE:
-            left, right = (
-                term(tuple(f for f in links if bool(f[0].free & reached) == near)) for near in (True, False)
-            )
-            other = Symbol.fresh(cut.range)
-            turned = substitute(right, column, row.to()) * substitute(left, cut, other.to()) * weight
-            yield cut, other, summation([row, *(index for index in indices if index != cut)], turned)
+def _reached(start: Symbol, indices: list[Symbol], links: Monomial) -> set[Atom]:
+    reached: set[Atom] = {start}
+    for _ in indices:
+        reached |= {
+            index for atom, _ in links if atom.free & reached for index in indices if index in atom.free
+        }
+    return reached
+
+
+def _as_matrix(row: Symbol | None, column: Symbol | None, body: Poly) -> Array:
+    rows, columns = (SINGLE if index is None else Axis.of(size_of(index)) for index in (row, column))
+
+    def entry(*places: Poly) -> Poly:
+        return Substitution({i: place for i, place in zip((row, column), places, strict=True) if i})(body)
+
+    return Array(rows, columns, entry)

@@ -30,7 +30,8 @@ from derivations.symbolic.tactics.equations import essential, is_multiple, remai
 from derivations.symbolic.tactics.exponentials import is_fractional, merged_exponentials
 from derivations.symbolic.tactics.gathering import summand
 from derivations.symbolic.tactics.induction import by_induction
-from derivations.symbolic.tactics.inverses import multiplied_through, with_updates_undone
+from derivations.symbolic.tactics.inequalities import by_slope, without_roots
+from derivations.symbolic.tactics.inverses import multiplied_through, with_least_updates
 from derivations.symbolic.translation.conditions import Comparison
 
 Equations = Sequence[Comparison]
@@ -66,7 +67,7 @@ def _by_identities(goal: Comparison, equations: Equations, depth: int) -> bool:
     if any(map(is_fractional, poly.atoms())):
         poly = merged_exponentials(poly)
     if any(isinstance(atom, OfMatrix) for atom in poly.walk()):
-        poly = with_updates_undone(poly)
+        poly = with_least_updates(poly)
     if any(isinstance(atom, Wave) for atom in poly.walk()):
         poly = expanded_waves(poly)
     return not cleared(poly)[0]
@@ -149,6 +150,14 @@ def _in_case(goal: Comparison, equations: Equations, depth: int, step: Atom, cas
         )
 
 
+def _by_calculus(goal: Comparison, equations: Equations, depth: int) -> bool:
+    if goal.signs in (NULL, NONZERO):
+        return False
+    if (plainer := without_roots(goal.poly)) != goal.poly and _is_plain(goal._replace(poly=plainer)):
+        return True
+    return depth > 1 and by_slope(goal, lambda part: _attempt(shown, part, (), depth - 1))
+
+
 def _by_gathering(goal: Comparison, equations: Equations, depth: int) -> bool:
     each = summand(goal.poly, any_sum=goal.signs != NULL) if depth and goal.signs & NULL else None
     return each is not None and shown(goal._replace(poly=each), equations, depth - 1)
@@ -165,4 +174,12 @@ def _by_induction(goal: Comparison, equations: Equations, depth: int) -> bool:
     return by_induction(goal.poly, lambda poly: shown(Comparison(poly), (), 1))
 
 
-_TACTICS = (_by_identities, _by_equations, _by_cases, _by_gathering, _by_multiplying, _by_induction)
+_TACTICS = (
+    _by_identities,
+    _by_equations,
+    _by_cases,
+    _by_gathering,
+    _by_calculus,
+    _by_multiplying,
+    _by_induction,
+)

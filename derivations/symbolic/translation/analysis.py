@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from derivations.context.problem import SCALAR, Shape
 from derivations.formula import tree as t
-from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.symbols import stem
 from derivations.symbolic.algebra.derivatives import derivative
 from derivations.symbolic.algebra.polynomial import ONE, ZERO, Bound, Poly
 from derivations.symbolic.algebra.quotients import cleared
@@ -56,19 +56,16 @@ def _slopes(scope: Scope, symbol: t.Sym, name: Symbol, given: list[Poly]) -> Cal
         variable = replace(variable, shape=Shape(sizes[1], t.ONE) if used < len(sizes) else SCALAR)
 
     def slopes(poly: Poly) -> Value:
-        if _shapes_a_law(symbol, scope) and any(isinstance(atom, Mean) for atom in poly.walk()):
-            raise OutOfScopeError
+        require_explicit(poly, symbol, scope)
         return scope.member(variable, lambda *places: derivative(poly, name, *given, *places))
 
     return slopes
 
 
-def _shapes_a_law(symbol: t.Sym, scope: Scope) -> bool:
-    """If a variable's mean depends on `symbol`, so may any of its unknown moments."""
-    known = (
-        m for r in scope.setting.random.values() for m in (r.mean, r.variance, r.cross and r.cross[2]) if m
-    )
-    return any(symbol in free_symbols(moment) for moment in known)
+def require_explicit(poly: Poly, symbol: t.Sym, scope: Scope) -> None:
+    """If a variable's mean depends on `symbol`, then so, unseen, may its other moments."""
+    if symbol in scope.parameters() and any(isinstance(atom, Mean) for atom in poly.walk()):
+        raise OutOfScopeError
 
 
 def _evaluated(

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from derivations.context.probability import MEASURE
 from derivations.context.problem import SCALAR, Randomness
 from derivations.formula import tree as t
 from derivations.formula.symbols import free_symbols
 from derivations.symbolic.algebra.polynomial import ONE, ZERO, Atom, Monomial, Poly, product, term, total
+from derivations.symbolic.algebra.powers import exp
+from derivations.symbolic.algebra.quotients import divide
 from derivations.symbolic.algebra.steps import delta
-from derivations.symbolic.algebra.substitution import Substitution
-from derivations.symbolic.algebra.symbols import Entry, Symbol, entry
+from derivations.symbolic.algebra.substitution import Substitution, substitute
+from derivations.symbolic.algebra.symbols import Entry, Range, Symbol, entry
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import as_array
-from derivations.symbolic.operators.gaussian import leaves, wick
-from derivations.symbolic.operators.probability import Mean, mean_of
-from derivations.symbolic.operators.sums import summation, unfolded
+from derivations.symbolic.operators.gaussian import leaves, split_exponent, wick
+from derivations.symbolic.operators.probability import Event, Mean, joint, label, mean_of
+from derivations.symbolic.operators.sums import Sum, product_over, summation, unfolded
 from derivations.symbolic.translation.laws import mean_under
 from derivations.symbolic.translation.scope import Scope
 
@@ -106,9 +109,16 @@ class Averaging:
 
     def of_whole_family(self, name: Symbol, body: Poly) -> Poly:
         """The members are inside a function of their sum, so they cannot be taken one by one."""
+        if (factor := _one_factor(name, body)) is not None:
+            index, own, rest = factor
+            return self(rest * product_over(index, self.only(name)(own)))
         if self.random[self.names[name]].law is not None:
             raise OutOfScopeError
         return self.opaque(body, [other for other in self.names if other in body.free])
+
+    def only(self, name: Symbol) -> Callable[[Poly], Poly]:
+        """The mean over one family, with every other variable held still."""
+        return Averaging(self.scope, [symbol for symbol in self.random if symbol != self.names[name]])
 
     def of_draw(self, name: Symbol, member: Member, draw: Symbol, body: Poly) -> Poly:
         symbol = self.names[name]
@@ -141,7 +151,23 @@ class Averaging:
         given = sorted(self.scope.name(symbol) for symbol in self.given) if self.informative() else []
         if self.given and not given and any(self.stands_alone(self.names[name]) for name in present):
             raise OutOfScopeError
+        if self.scope.has_densities and self.is_plain([*present, *given]):
+            return self.by_density(body, present, given)
         return mean_of(body, present, [name.to() for name in given])
+
+    def is_plain(self, names: list[Symbol]) -> bool:
+        variables = (self.scope.variable(name.head) for name in names)
+        return all(variable.shape == SCALAR and not variable.axes for variable in variables)
+
+    def by_density(self, body: Poly, present: list[Symbol], given: list[Symbol]) -> Poly:
+        """As a sum over values, which is how a claim that mentions the density will have it."""
+        values = {name: Symbol.fresh(Range(support=(label(name.head),))) for name in present}
+        known = [Event((label(name.head),), name.to()) for name in given]
+        drawn = [Event(value.range.support, value.to()) for value in values.values()]
+        each = Substitution({name: value.to() for name, value in values.items()})(body)
+        return divide(
+            summation([*values.values()], each * joint(MEASURE, drawn + known)), joint(MEASURE, known)
+        )
 
     def from_moments(self, factors: Monomial) -> Poly | None:
         """Of at most two entries of one variable or family, if its given moments reach that far."""
@@ -165,7 +191,7 @@ class Averaging:
         if known.mean is not None:
             return as_array(self.scope_of(known, member).value(known.mean)).at(*places)
         if not isinstance(leaf, Entry):
-            return mean_of(leaf.to(), [name for name in self.names if name == leaf])
+            return self.opaque(leaf.to(), [name for name in self.names if name == leaf])
         typical = [ONE for _ in member] if known.identical else member
         return mean_of(entry(leaf.head, *typical, *leaf.args[len(member) :]), [leaf.head])
 
@@ -181,6 +207,21 @@ class Averaging:
         if own is None or not same:
             return across
         return own if same == ONE else None if across is None else same * (own - across) + across
+
+
+def _one_factor(name: Symbol, body: Poly) -> tuple[Symbol, Poly, Poly] | None:
+    """For a product with one factor for each member: its index, that factor, and the rest of `body`."""
+    [(factors, rest)] = body.collect(lambda atom: name in atom.free).items()
+    exponent, others = split_exponent(factors)
+    groups = exponent.collect(lambda atom: name in atom.free)
+    sums = [inner for m in groups if isinstance(inner := term(m).atom, Sum) and len(inner.head) == 1]
+    if others or len(sums) != len(groups) or len({inner.head[0].range for inner in sums}) != 1:
+        return None
+    index = Symbol.fresh(sums[0].head[0].range)
+    terms = (substitute(inner.args[0], inner.head[0], index.to()) for inner in sums)
+    own = exp(total(map(Poly.__mul__, terms, groups.values())))
+    members = {atom.args for atom in own.walk() if isinstance(atom, Entry) and atom.head == name}
+    return (index, own, rest) if members == {(index.to(),)} else None
 
 
 def _replacing(name: Symbol, member: Member, value: Callable[..., Poly]) -> Substitution:

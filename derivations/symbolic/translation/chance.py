@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from derivations.formula import tree as t
-from derivations.symbolic.algebra.polynomial import NONZERO, ONE, Poly, product
+from derivations.symbolic.algebra.polynomial import NONNEGATIVE, NONZERO, ONE, Poly, product
 from derivations.symbolic.algebra.quotients import divide
-from derivations.symbolic.algebra.symbols import Symbol
+from derivations.symbolic.algebra.signs import record
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import SINGLE, Value, array, as_array, entrywise
 from derivations.symbolic.operators.matrices import Table
-from derivations.symbolic.operators.probability import Event, joint
+from derivations.symbolic.operators.probability import Event, joint, label
 from derivations.symbolic.translation.averaging import Averaging
 from derivations.symbolic.translation.conditions import truth
 from derivations.symbolic.translation.scope import Scope, meaning
@@ -52,7 +52,10 @@ def _covariance(tree: t.Covariance, scope: Scope) -> Value:
 
     def entry(row: Poly, column: Poly) -> Poly:
         one, other = left.at(row, ONE), right.at(column, ONE)
-        return mean(one * other) - mean(one) * mean(other)
+        covariance = mean(one * other) - mean(one) * mean(other)
+        if one == other:
+            record(covariance, NONNEGATIVE)
+        return covariance
 
     return array(left.rows, right.rows, entry)
 
@@ -73,8 +76,3 @@ def _event(outcome: t.Outcome, scope: Scope) -> Event:
         return Event(variable, scope.name(outcome.value).to())
     value = scope.value(outcome.value)
     return Event(variable, value if isinstance(value, Poly) else Table.holding(value).to())
-
-
-def label(variable: t.Sym) -> Poly:
-    """A random variable as a name, which no binder and no substitution touches."""
-    return Symbol.named((variable,)).to()

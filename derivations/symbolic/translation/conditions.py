@@ -17,7 +17,7 @@ from derivations.symbolic.algebra.polynomial import (
     Poly,
     product,
 )  # fmt: skip
-from derivations.symbolic.algebra.signs import learn
+from derivations.symbolic.algebra.signs import is_nonnegative, learn
 from derivations.symbolic.algebra.steps import indicator
 from derivations.symbolic.algebra.symbols import Symbol, counting
 from derivations.symbolic.algebra.workspace import OutOfScopeError
@@ -91,9 +91,13 @@ def assume(claim: Statement) -> list[Comparison]:
     """Learn its inequalities, and return its equations."""
     if isinstance(claim, Compound):
         return [found for part in claim.parts for found in assume(part)] if claim.connective == "and" else []
+    indices = tuple(index for index in claim.indices if index in claim.poly.free)
+    idle = (index.bounds() for index in claim.indices if index not in indices)
+    if not all(low and high and is_nonnegative(high.value - low.value) for low, high in idle):
+        return []
     if claim.signs == NULL:
-        return [claim]
-    learn(claim.poly, claim.signs, claim.indices)
+        return [claim._replace(indices=indices)]
+    learn(claim.poly, claim.signs, indices)
     return []
 
 

@@ -11,8 +11,8 @@ from derivations.symbolic.algebra.substitution import substitute
 from derivations.symbolic.algebra.symbols import Range, Symbol, counting, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array, as_array, entrywise, transposed
+from derivations.symbolic.operators.probability import label
 from derivations.symbolic.operators.sums import LONGEST_WRITTEN_OUT, product_over, sum_over
-from derivations.symbolic.translation.chance import label
 from derivations.symbolic.translation.conditions import truth, value_where
 from derivations.symbolic.translation.extrema import extremum
 from derivations.symbolic.translation.scope import Scope, meaning

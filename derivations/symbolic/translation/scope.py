@@ -9,12 +9,25 @@ from math import ceil, floor
 from typing import Any, TypeVar
 
 from derivations.context.problem import SCALAR, Setting, Variable
+from derivations.context.shapes import shape_of
 from derivations.formula import tree as t
-from derivations.symbolic.algebra.polynomial import ONE, ZERO, Atom, Bound, Poly, constant, rational
-from derivations.symbolic.algebra.signs import learn
-from derivations.symbolic.algebra.steps import delta
-from derivations.symbolic.algebra.symbols import Range, Symbol, counting, entry, infinity
-from derivations.symbolic.algebra.workspace import OutOfScopeError, spend, supposing
+from derivations.formula.symbols import free_symbols
+from derivations.symbolic.algebra.polynomial import (
+    NONZERO,
+    NULL,
+    ONE,
+    ZERO,
+    Atom,
+    Bound,
+    Poly,
+    constant,
+    rational,
+)
+from derivations.symbolic.algebra.signs import has_signs, learn
+from derivations.symbolic.algebra.special import function
+from derivations.symbolic.algebra.steps import delta, odd_factors
+from derivations.symbolic.algebra.symbols import Leaf, Range, Symbol, counting, entry, infinity
+from derivations.symbolic.algebra.workspace import OutOfScopeError, UndefinedError, spend, supposing
 from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array
 
 _Node = TypeVar("_Node", bound=t.Expr)
@@ -32,6 +45,8 @@ class Scope:
     setting: Setting
     symbols: dict[t.Sym, Symbol] = field(default_factory=dict)
     """The free symbols met so far. All scopes share this."""
+    has_densities: bool = False
+    """The claim mentions the density of its random variables."""
     bound: Mapping[t.Sym, Poly] = field(default_factory=dict)
     """A value for a scalar, and a name for an array."""
     indices: tuple[Atom, ...] | None = ()
@@ -44,8 +59,39 @@ class Scope:
             spend(5)
             if type(tree) not in _MEANINGS:
                 raise OutOfScopeError
-            known = self.values[tree] = _MEANINGS[type(tree)](tree, self)
+            try:
+                known = _MEANINGS[type(tree)](tree, self)
+            except OutOfScopeError:
+                known = self._opaque(tree)
+            self.values[tree] = known
         return known
+
+    def _opaque(self, tree: t.Expr) -> Value:
+        """A part that we cannot analyse may still cancel, as some function of all that it depends on."""
+        if tree == t.INFINITY:
+            raise OutOfScopeError
+        symbols = dict.fromkeys(free_symbols(tree))
+        if any(isinstance(node, t.Expectation | t.Covariance) for node in tree.walk()):
+            symbols |= dict.fromkeys(self.parameters())
+        sizes = (size for s in symbols for size in self.variable(s).shape)
+        symbols |= dict.fromkeys([symbol for size in sizes for symbol in free_symbols(size)])
+        args = [self.bound[symbol] if symbol in self.bound else self.name(symbol).to() for symbol in symbols]
+        rows, columns = map(self.axis, shape_of(tree, self.setting))
+        return array(rows, columns, lambda i, j: function(tree, *args, i, j))
+
+    def parameters(self) -> list[t.Sym]:
+        """The symbols on which the law of some random variable depends."""
+        trees = (
+            tree
+            for known in self.setting.random.values()
+            for tree in (
+                known.mean,
+                known.variance,
+                *(known.cross or ()),
+                *(known.law.parameters if known.law else ()),
+            )
+        )
+        return [symbol for tree in trees if tree for symbol in free_symbols(tree)]
 
     def scalar(self, tree: t.Expr | None) -> Poly:
         value = None if tree is None else self.value(tree)
@@ -66,21 +112,37 @@ class Scope:
         if not isinstance(symbol, t.Sym):
             raise OutOfScopeError
         indices = self.indices if index is None or self.indices is None else (*self.indices, index)
-        return Scope(self.setting, self.symbols, {**self.bound, symbol: value}, indices)
+        return Scope(self.setting, self.symbols, self.has_densities, {**self.bound, symbol: value}, indices)
 
     def outermost(self, bound: Mapping[t.Sym, Poly]) -> Scope:
         """For the trees of the setting, which no binder of the claim reaches."""
-        return Scope(self.setting, self.symbols, bound, None)
+        return Scope(self.setting, self.symbols, self.has_densities, bound, None)
 
     @contextmanager
     def conditional(self, generalising: bool = False) -> Iterator[Scope]:
         """For a part that may never be evaluated, so that its being defined says nothing of the rest."""
         with supposing():
-            yield Scope(self.setting, self.symbols, self.bound, self.indices if generalising else None)
+            yield Scope(
+                self.setting,
+                self.symbols,
+                self.has_densities,
+                self.bound,
+                self.indices if generalising else None,
+            )
 
     def require(self, poly: Poly, signs: int) -> None:
         """The claim is only made where it is defined, and it is only defined where this holds."""
+        if signs != NONZERO and not has_signs(poly, signs | NULL) and self._has_to_hold_throughout(poly):
+            raise UndefinedError
         learn(poly, signs, self.indices or ())
+
+    def _has_to_hold_throughout(self, poly: Poly) -> bool:
+        """Whether `poly` plainly changes sign within ranges that were declared, and so cannot be narrowed."""
+        names = [atom.head for atom in poly.free if isinstance(atom.head, t.Sym) or not atom.is_integer()]
+        if not all(isinstance(name, t.Sym) and self.variable(name).declared for name in names):
+            return False
+        terms = (factors for base in odd_factors(poly) for factors in base.terms)
+        return all(isinstance(atom, Leaf) for factors in terms for atom, _ in factors)
 
     def variable(self, symbol: t.Expr | None) -> Variable:
         if not isinstance(symbol, t.Sym):
