@@ -63,6 +63,7 @@ FUSED: dict[str, Callable[..., Expr]] = {
     "log_binomial": _log_abs("binomial"),
     "log_det": _log_abs("det"),
     "det_sign": lambda matrix: apply("sign", apply("det", matrix)),
+    "gamma_sign": lambda x: apply("sign", apply("gamma", x)),
     "finite": lambda shift: shift,  # but 0 for an infinity, which must not be subtracted from itself
     "solve": lambda matrix, right: Mul((Pow(matrix, Neg(ONE)), right)),
     "least_squares": _least_squares,

@@ -63,6 +63,12 @@ class Kernel:
             [inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY) for n in self.parameters]
         )
 
+    def sympy(self) -> Any:
+        """The formula as a SymPy expression."""
+        from derivations.symbolic.conversion import to_sympy
+
+        return to_sympy(self.quantity.tree, self.quantity.setting)
+
     def __repr__(self) -> str:
         return f"<kernel({', '.join(self.parameters)}) of {to_latex(self.quantity.tree)}>"
 

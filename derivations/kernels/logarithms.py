@@ -219,11 +219,12 @@ class Logarithms:
                 return Scaled(ONE, apply("log_erfc", x))
             case "factorial":
                 return Scaled(ONE, apply("log_gamma", Add((x, ONE))))
-            case "gamma" | "binomial":
-                return Scaled(ONE if logged else self._sign(call), apply(f"log_{call.function}", *call.args))
-            case "det":
-                sign = ONE if is_nonnegative(call, self._setting) else apply("det_sign", x)
-                return Scaled(sign, apply("log_det", x))
+            case "gamma" | "det":
+                is_plain = is_nonnegative(call, self._setting) or (logged and call.function == "gamma")
+                sign = ONE if is_plain else apply(f"{call.function}_sign", x)
+                return Scaled(sign, apply(f"log_{call.function}", x))
+            case "binomial":
+                return Scaled(ONE if logged else self._sign(call), apply("log_binomial", *call.args))
             case "abs" if isinstance(x, Apply) and x.function == "det":
                 return Scaled(ONE, apply("log_det", *x.args))
         return None

@@ -1,6 +1,7 @@
 """The form of a formula that loses least to rounding, overflow and underflow.
 
-Every rewrite keeps the value wherever the formula is defined, and none expands a square.
+Every rewrite keeps the value wherever the formula is defined, and none expands a square. The one
+assumption is that under a logarithm a base is not negative, unless its exponent is known to be whole.
 """
 
 from __future__ import annotations

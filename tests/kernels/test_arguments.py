@@ -141,6 +141,10 @@ def test_the_source_stands_alone():
     assert namespace["kernel"](np.array([1.0, 2.0]), 0.0, 2) == 5
 
 
+def test_a_kernel_converts_to_sympy():
+    assert str(kernel(r"\frac{a}{2} + b^2").sympy()) == "a/2 + b**2"
+
+
 def test_only_plain_names_reach_the_source():
     names = ["mu_hat", "np", "v1", "x_数", "start"]
     found = source_names({Sym(name): name for name in names})

@@ -44,6 +44,7 @@ HARD = [
     (r"\ln \Phi(x)", {"x": -100}, stats.norm.logcdf(-100)),
     (r"\ln \Gamma(x)", {"x": 1000}, math.lgamma(1000)),
     (r"\frac{\Gamma(x + 1)}{\Gamma(x)}", {"x": 300}, 300),
+    (r"\frac{\Gamma(x + 1)}{\Gamma(x)}", {"x": -300.5}, -300.5),
     (r"\frac{n!}{k! (n - k)!}", {"n": 300, "k": 2}, 44850),
     (r"\frac{\lambda^k e^{-\lambda}}{k!}", {"lambda_": 500, "k": 500}, stats.poisson.pmf(500, 500)),
     (r"\binom{n}{k} p^k (1-p)^{n-k}", {"n": 2000, "k": 1000, "p": 0.5}, stats.binom.pmf(1000, 2000, 0.5)),

@@ -194,6 +194,11 @@ def test_value(case, either_way):
     np.testing.assert_equal(arguments, copies)
 
 
+def test_a_given_range_makes_a_limit_a_free_index():
+    running_mean = kernel(r"\frac1i \sum_{n=1}^i x_n", given=[r"i = 1, \ldots, N"])
+    np.testing.assert_array_equal(running_mean(x=[1, 3, 8]), [1, 2, 4])
+
+
 def scalars_of(case):
     return [name for name, value in arguments_of(case).items() if isinstance(value, float)]
 

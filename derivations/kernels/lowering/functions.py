@@ -19,7 +19,7 @@ _NAMES = {
         "log_binomial", "log_erfc", "lower_gamma", "polygamma", "log_gamma",
     )},
     "arsinh": "np.arcsinh", "arcosh": "np.arccosh", "artanh": "np.arctanh",
-    "sigmoid": "special.expit", "bessel_i": "special.iv",
+    "sigmoid": "special.expit", "gamma_sign": "special.gammasgn", "bessel_i": "special.iv",
 }  # fmt: skip
 
 
