@@ -35,8 +35,8 @@ class Diagnostic(NamedTuple):
     source: Source
     offset: int
     underline: Span
-    context: int
-    """Where the excerpt should begin, so that it shows both sides."""
+    context: Span
+    """What else the excerpt should show: the left side."""
     notes: tuple[Note, ...] = ()
     caveat: bool = False
     """A lone claim holds, but only on a narrower domain or under another reading."""
@@ -57,7 +57,7 @@ def diagnose(checked: Checked) -> list[Diagnostic]:
             echoes[step.echoes].append(step.offset)
     found = [describe(checked, s, echoes[s.offset]) for s in checked.steps if s.echoes not in refuted]
     for span, message in checked.warnings:
-        found.append(Diagnostic("warning", message, checked.source, span.start, span, span.start))
+        found.append(Diagnostic("warning", message, checked.source, span.start, span, span))
     return sorted(found, key=lambda diagnostic: diagnostic.offset)
 
 
@@ -67,7 +67,7 @@ def describe(checked: Checked, step: Step, echoes: Sequence[int] = ()) -> Diagno
     message = step.reason if checked.id is None else f"{step.reason} (id {checked.id})"
     notes = (*_findings(checked, step), *_chain(checked, step, echoes), *_grounds(checked, step))
     caveat = isinstance(checked.source, Claim) and step.verdict.holds and bool(step.condition or step.reading)
-    context = (step.left or sign).start
+    context = step.left or sign
     return Diagnostic(step.verdict, message, checked.source, step.offset, underline, context, notes, caveat)
 
 
@@ -127,7 +127,7 @@ def _line(checked: Checked, step: Step, offset: int) -> str:
     """The shortest name for another place, as seen from a step."""
     here, there = checked.source.place(step.offset), checked.source.place(offset)
     if (there.path, there.cell) != (here.path, here.cell):
-        return location(there)
+        return location(there).removeprefix(f"{here.path}:")
     return f"column {there.column}" if there.line == here.line else f"line {there.line}"
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -11,7 +11,6 @@ from derivations.formula.tree import Span
 from derivations.reporting.diagnostics import Diagnostic
 from derivations.reporting.printable import printable
 
-MOST_LINES = 5
 TAB = "    "
 
 
@@ -24,25 +23,26 @@ class Line(NamedTuple):
 
 
 def excerpt(diagnostic: Diagnostic, width: int) -> list[Line]:
-    """From the left side down to the underline, in at most `width` terminal cells a line."""
-    text, underline = diagnostic.source.text, diagnostic.underline
-    first = min(diagnostic.context, diagnostic.offset, underline.start)
-    spans = list(_lines(text, first, max(diagnostic.offset, underline.end - 1)))
-    shown = _choose(spans, diagnostic) if len(spans) > MOST_LINES else range(len(spans))
+    """The lines of the left side, the sign and the underline, in at most `width` terminal cells each."""
+    source, left = diagnostic.source, diagnostic.context
+    sign = Span(diagnostic.offset, diagnostic.offset + 1)
+    spans = {line for part in (left, sign, diagnostic.underline) for line in _ends(_lines(source.text, part))}
     lines: list[Line] = []
-    for index in shown:
-        if lines and index - 1 not in shown:
+    previous = None
+    for span in sorted(spans):
+        if previous and source.text[previous.end : span.start].strip():
             lines.append(Line(None, ""))
-        number = diagnostic.source.place(spans[index].start).line
-        lines.append(
-            Line(number, *_cut(*_split(text, spans[index], underline), width, first - spans[index].start))
-        )
+        parts = _split(source.text, span, diagnostic.underline)
+        focus = (sign if span.start <= sign.start <= span.end else left).start - span.start
+        lines.append(Line(source.place(span.start).line, *_cut(*parts, width, focus)))
+        previous = span
     return lines
 
 
-def _lines(text: str, first: int, last: int) -> Iterator[Span]:
-    start = text.rfind("\n", 0, first) + 1
-    while start <= last and start < len(text):
+def _lines(text: str, part: Span) -> Iterator[Span]:
+    """Each line that the part touches, unless it is blank."""
+    start = text.rfind("\n", 0, part.start) + 1
+    while start < min(part.end, len(text)):
         end = text.find("\n", start)
         end = len(text) if end < 0 else end
         if text[start:end].strip():
@@ -50,12 +50,10 @@ def _lines(text: str, first: int, last: int) -> Iterator[Span]:
         start = end + 1
 
 
-def _choose(spans: list[Span], diagnostic: Diagnostic) -> list[int]:
-    """The lines that matter most: the first of the left side, the sign's, and the underline's first two."""
-    sign, blamed = (
-        sum(span.end < offset for span in spans) for offset in (diagnostic.offset, diagnostic.underline.start)
-    )
-    return sorted({0, sign - 1, sign, blamed, blamed + 1} & set(range(len(spans))))
+def _ends(lines: Iterable[Span]) -> list[Span]:
+    """Of a tall part, the first two lines and the last."""
+    every = list(lines)
+    return every[:2] + every[-1:]
 
 
 def _split(text: str, line: Span, underline: Span) -> tuple[str, str, str]:

@@ -26,6 +26,7 @@ _ATTRIBUTES = frozenset({
 })  # fmt: skip
 _LIMITS = {"msub": "munder", "msubsup": "munderover"}
 _LARGE = frozenset({"∑", "∏", "lim", "max", "min", "sup", "inf"})
+_OPERATORS = {"~": "∼", r"\arg": "arg"}
 _FUNCTION = re.compile("[a-zA-Z]{2,}")
 _ENTITY = re.compile(r"&#x[0-9A-Fa-f]+;")
 _DEFINES_MACRO = re.compile(r"\\(?:[egx]?def|let|(?:re)?new(?:command|environment))(?![a-zA-Z])")
@@ -57,8 +58,10 @@ def _mend(element: Element) -> Element:
         element[0].set("movablelimits", "true")
     elif element.tag == "mover" and len(element) and element[-1].text == "¯":
         element[-1].text = "‾"
-    elif element.tag == "mi" and text == "~":
-        element.tag, element.text = "mo", "∼"
+    elif element.tag == "msup" and len(element) and set(element[-1].text or " ") == {"′"}:
+        element.tag = "mrow"  # The glyph is raised already.
+    elif element.tag == "mi" and text in _OPERATORS:
+        element.tag, element.text = "mo", _OPERATORS[text]
     elif element.get("mathvariant", "").startswith("bold"):
         element.text = "".join(_bold(letter, element.attrib["mathvariant"]) for letter in text)
     elif element.tag == "mi" and "Α" <= text <= "Ω":

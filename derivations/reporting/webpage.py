@@ -106,7 +106,8 @@ class Article:
         """Links to the refutations."""
         for step in self._checked.steps:
             if step.verdict is Verdict.REFUTED and step.echoes is None:
-                link = f'<a href="#{self._name}-{step.offset}">{self._where(step.offset)}</a>'
+                where = _text(location(self._checked.source.place(step.offset)))
+                link = f'<a href="#{self._name}-{step.offset}">{where}</a>'
                 yield f'<li class="refuted">{link} {_text(step.reason)}</li>'
 
     def html(self) -> str:
@@ -185,7 +186,7 @@ class Article:
         if step is None:
             return f'<div class="step">{cells}</div>'
         notes = "".join(f"<li>{_note(note)}</li>" for note in describe(self._checked, step).notes)
-        heading = f'{_text(step.reason)} <span class="place">{self._where(step.offset)}</span>'
+        heading = f'{_text(step.reason)} <span class="place">at {self._where(step.offset)}</span>'
         opened = " checked" * (step.verdict in _NOTEWORTHY)
         return (
             f'<div class="step {step.verdict}" id="{self._name}-{step.offset}">{cells}'
@@ -203,7 +204,9 @@ class Article:
         return [self._steps[offset] for offset in offsets if offset in self._steps]
 
     def _where(self, offset: int) -> str:
-        return _text(location(self._checked.source.place(offset)))
+        """Under the article's heading, a place needs no path."""
+        where = location(self._checked.source.place(offset))
+        return _text(where.removeprefix(f"{self._checked.path}:"))
 
 
 def _marks(steps: Iterable[Step]) -> str:

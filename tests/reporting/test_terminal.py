@@ -72,8 +72,8 @@ def test_carets_stand_under_the_slip(prose):
 
 def test_a_tall_formula_is_cut_to_the_lines_that_matter():
     text = "first\n" + "+ a\n" * 20 + "= b\n" + "+ b\n" * 20 + "+ WRONG\n"
-    lines = report(page(text, refuted(text, "WRONG", left=Span(0, 5)))).split("\n")[1:7]
-    assert lines == ["  1 | first", "    :", " 21 | + a", " 22 | = b", "    :", " 43 | + WRONG"]
+    lines = report(page(text, refuted(text, "WRONG", left=Span(0, 5)))).split("\n")[1:6]
+    assert lines == ["  1 | first", "    :", " 22 | = b", "    :", " 43 | + WRONG"]
 
 
 def test_control_characters_never_reach_the_terminal():
