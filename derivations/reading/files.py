@@ -15,17 +15,14 @@ from derivations.reading.latex.macros import Macros
 from derivations.reading.scanning.gatherer import Gatherer
 from derivations.reading.scanning.markdown import MARKDOWN, PLAIN_TEXT
 from derivations.reading.scanning.scanner import Scanner
-from derivations.reading.scanning.tex import TEX
+from derivations.reading.scanning.tex import tex_dialect
 from derivations.reading.sources import FileError, Inputs, Source, add_notebook, load, unified
 
 __all__ = ["SUFFIXES", "FileError", "find_files", "read_file", "read_text"]
 
-_DIALECTS = {
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".qmd", ".rmd", ".ipynb"), MARKDOWN),
-    **dict.fromkeys((".tex", ".ltx"), TEX),
-    ".txt": PLAIN_TEXT,
-}
-SUFFIXES = frozenset(_DIALECTS)
+_MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd", ".ipynb")
+_TEX = (".tex", ".ltx")
+SUFFIXES = frozenset({*_MARKDOWN, *_TEX, ".txt"})
 """The files that are taken from a folder. One that is named outright may have any suffix."""
 
 Ignores: TypeAlias = list[tuple[Path, Callable[[str], bool | None]]]
@@ -35,7 +32,7 @@ Ignores: TypeAlias = list[tuple[Path, Callable[[str], bool | None]]]
 def read_file(path: str | Path, *, encoding: str | None = None, macros: str = "") -> Document:
     file = Path(path)
     text, suffix = unified(load(file, encoding)), file.suffix.lower()
-    if _DIALECTS.get(suffix) is not TEX:
+    if suffix not in _TEX:
         return read_text(text, suffix, macros, path=str(path))
     source = Source()
     Inputs(file, encoding).add(source, text, file)
@@ -55,9 +52,12 @@ def read_text(text: str, suffix: str = ".md", macros: str = "", *, path: str = "
 def _document(path: str, source: Source, suffix: str, macros: str) -> Document:
     text = source.text
     scanner = Scanner(text)
+    dialect = (
+        tex_dialect(macros + text) if suffix in _TEX else MARKDOWN if suffix in _MARKDOWN else PLAIN_TEXT
+    )
     cells = [piece.offset for piece in source.pieces if piece.cell] or [0]
     for start, end in pairwise([*cells, len(text)]):
-        scanner.scan(_DIALECTS.get(suffix, PLAIN_TEXT), start, end)
+        scanner.scan(dialect, start, end)
     page = Gatherer(text, scanner.marks, Macros(macros))
     warnings = sorted([*source.warnings, *scanner.warnings, *page.warnings])
     return Document(path, text, tuple(read_page(page.formulas)), tuple(warnings), tuple(source.pieces))
@@ -122,7 +122,7 @@ def _without_inputs(files: list[Path]) -> list[Path]:
     """A file that another one inputs is checked there, with the macros of its document."""
     inputs: set[Path] = set()
     for file in files:
-        if _DIALECTS.get(file.suffix.lower()) is TEX and file.resolve() not in inputs:
+        if file.suffix.lower() in _TEX and file.resolve() not in inputs:
             with suppress(FileError):
                 followed = Inputs(file, None)
                 followed.add(Source(), load(file, None), file)

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
-from derivations.reading.latex.items import ENDINGS, LAYOUT, PREFIXES, SPACED, Item, Items, Kind, has, plain
+from derivations.reading.latex.items import PREFIXES, Item, Items, has, plain
 from derivations.reading.latex.vocabulary import joint_of
 from derivations.reading.page import Joint
-
-_INFIXES: tuple[Kind, ...] = ("relation", "plus", "times")
-_PUNCTUATION: tuple[Kind, ...] = ("comma", "semicolon", "stop", "colon")
-_CONNECTIVES: tuple[Kind, ...] = ("arrow", "quantifier", "logic")
-_SEPARATORS: frozenset[Kind] = frozenset({*LAYOUT, *_PUNCTUATION, *_CONNECTIVES, "prose"})
+from derivations.reading.separators import CONNECTIVES, INFIXES, PUNCTUATION, SEPARATORS, with_separators
 
 
 @dataclass(slots=True)
@@ -56,8 +51,8 @@ def _pieces(items: Items) -> tuple[list[Clause], list[Item]]:
     """The runs between everything that might separate statements, and the separators after the last."""
     pieces: list[Clause] = []
     separators: list[Item] = []
-    for item in _with_separators(items):
-        if item.kind in _SEPARATORS:
+    for item in with_separators(items):
+        if item.kind in SEPARATORS:
             separators.append(item)
         elif pieces and not separators:
             pieces[-1].items.append(item)
@@ -69,87 +64,32 @@ def _pieces(items: Items) -> tuple[list[Clause], list[Item]]:
     return pieces, separators
 
 
-def _with_separators(items: Items) -> Iterator[Item]:
-    """The items, with those that separate only in some places marked as separators where they do."""
-    for position, item in enumerate(items):
-        if item.sign and item.text == "to" and _is_arrow(items, position):
-            yield Item("arrow", "implies", item.start, item.end)
-        elif (item.kind == "text" or item.upright) and _is_prose(items, position):
-            yield Item("prose", item.text, item.start, item.end)
-        elif item.kind == "group" and position and _is_remark(items, position):
-            yield Item("quantifier", "for", item.start, item.end)
-            yield from _with_separators(item.parts[0])
-            yield Item("stop", ".", item.start, item.end)
-        else:
-            yield item
-
-
-def _is_arrow(items: Items, position: int) -> bool:
-    """A single arrow between two equations means "so"."""
-    before, after = _next_sign(reversed(items[:position])), _next_sign(items[position + 1 :])
-    opens = not position or items[position - 1].kind in LAYOUT
-    return after == "=" and (before == "=" or opens)
-
-
-def _next_sign(items: Iterable[Item]) -> str:
-    return next((item.text for item in items if item.kind in ("relation", "row", "comma", "text")), "")
-
-
-def _is_prose(items: Items, position: int) -> bool:
-    """Text is prose unless it stands where an operand must, and so is a long word set apart at the end."""
-    item = items[position]
-    if item.kind == "name" and not (len(item.text) > 3 and item.text[1:].islower() and item.bare):
-        return False
-    before = [other for other in items[max(position - 2, 0) : position] if other.kind != "cell"][-1:]
-    after = [other for other in items[position + 1 : position + 3] if other.kind != "cell"][:1]
-    if item.kind == "name":
-        is_apart = has(before, "gap") or (
-            item.space == SPACED and has(before, *ENDINGS) and not before[0].upright
-        )
-        return is_apart and (not after or has(after, *_SEPARATORS))
-    if joint_of(item.text) is not None or has(before, *ENDINGS):
-        return True
-    return not (
-        has(before, *_INFIXES) or has(after, *_INFIXES) or (has(after, "group") and not after[0].space)
-    )
-
-
-def _is_remark(items: Items, position: int) -> bool:
-    r"""A bracket set apart at the end, as `\quad (x > 0)` or `\quad (3)`."""
-    item, before, after = items[position], items[position - 1], items[position + 1 : position + 2]
-    if not item.is_group("()", "[]") or not item.bare or (after and not has(after, *_SEPARATORS)):
-        return False
-    content = item.parts[0]
-    if has(content, "relation", "text", "quantifier"):
-        is_spaced = item.text == "()" and item.space == SPACED and before.kind in ENDINGS - {"name"}
-        return is_spaced or before.kind in ("gap", "comma", "cell")
-    return before.kind in ("gap", "cell") and len(content) == 1 and content[0].kind == "number"
-
-
 def _continues(clause: Clause, piece: Clause) -> bool:
     """Whether a piece goes on with the expression or chain before it."""
     separators = piece.separators
     last, first = clause.items[-1], piece.items[0]
-    if has(separators, *_CONNECTIVES):
+    if has(separators, *CONNECTIVES):
         return False
     if first.kind == "relation":
         return True
-    if has(separators, "prose", *_PUNCTUATION) or first.kind == "dots":
+    if has(separators, "prose", *PUNCTUATION) or first.kind == "dots":
         return False
-    if last.kind in _INFIXES or last.kind in PREFIXES or first.kind == "times" or first.text == "+":
+    if last.kind in INFIXES or last.kind in PREFIXES or first.kind == "times" or first.text == "+":
         return True
     is_new_row = has(separators, "row")
     if first.kind == "plus" and is_new_row and has(separators[-1:], "cell", "gap"):
         return True
     if piece.has_sign or piece.is_aligned:
         return not (clause.has_sign or has(separators, "row", "gap"))
+    if not is_new_row and first.kind != "plus" and sum(item.kind == "cell" for item in separators) > 1:
+        return False  # a column of comments
     is_lone = len(piece.items) == 1 and first.kind in ("name", "number")
     return first.kind == "plus" or not has(separators, "row", "gap") or (clause.has_sign and not is_lone)
 
 
 def _resumes(piece: Clause) -> bool:
     """Whether it is a row that starts with a sign."""
-    is_joined = has(piece.separators, *_CONNECTIVES)
+    is_joined = has(piece.separators, *CONNECTIVES)
     return piece.items[0].kind == "relation" and has(piece.separators, "row") and not is_joined
 
 
@@ -191,11 +131,8 @@ def _shares_bounds(left: Items, right: Items) -> bool:
 
 def _absorb(clause: Clause, piece: Clause, link: list[Item]) -> None:
     last, first = clause.items[-1], piece.items[0]
-    if (
-        last.kind in _INFIXES
-        and (last.kind, last.text) == (first.kind, first.text)
-        and has(piece.separators, "row")
-    ):
+    is_repeated = last.kind in INFIXES and (last.kind, last.text) == (first.kind, first.text)
+    if is_repeated and has(piece.separators, "row"):
         clause.items.pop()  # some authors repeat a sign on both sides of a line break
     clause.items += [*link, *piece.items]
     clause.labels += _labels(piece.separators)

@@ -124,6 +124,11 @@ def test_parts_and_sections(text, suffix):
     assert found == [("theorem", 1), ("proof", 1), ("", 2)]
 
 
+def test_a_tex_document_may_have_its_own_delimiters():
+    text = r"\newcommand{\be}{\begin{equation}} \def\ee{\end{equation}} \be x = \beta \ee"
+    assert sides(read_text(text, ".tex")) == [read_expression("x"), read_expression(r"\beta")]
+
+
 def test_prose_comes_without_markup():
     (statement,) = read_text("A [normal](/D/norm) *variable* $X$ &amp; so on").statements
     assert (statement.before, statement.after, statement.inline) == ("A normal variable ", " & so on", True)

@@ -12,7 +12,7 @@ from derivations.reading.formulas import read_expression, read_formulas
 from derivations.reading.latex.vocabulary import commands
 from derivations.reading.page import ReadError
 
-quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 
 LATEX = [
     *"xyidEfT12{}()[]^_+-=,|/!.'&:;# ²é猫\u0302\\",

@@ -93,7 +93,7 @@ class Builder:
         elif word in vocabulary.COMPARISONS:
             self._relation(token)
         elif word in vocabulary.SPACES:
-            self.space = SPACED
+            self._space(token)
         elif word not in vocabulary.SILENT:
             self._unknown(token)
 
@@ -164,6 +164,12 @@ class Builder:
             self.position += 2
             item.kind, item.text, item.end = "dots", "...", self.reached
         return item
+
+    def _space(self, token: Token) -> None:
+        r"""Three small spaces in a row are meant as a `\quad`."""
+        if self.peek() in vocabulary.SPACES and self.peek(1) in vocabulary.SPACES:
+            self.add("gap", "", token)
+        self.space = SPACED
 
     def _join_arg(self, operator: Item) -> None:
         if self.items and self.items[-1].is_name("arg") and operator.text in ("max", "min"):

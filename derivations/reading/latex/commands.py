@@ -339,6 +339,7 @@ _COMMANDS: dict[str, Command] = {
     **dict.fromkeys(vocabulary.NAMED, _named),
     **dict.fromkeys(vocabulary.DROPPED, _dropped),
     **dict.fromkeys(vocabulary.TRANSPARENT, _transparent),
+    "\\\n": _row,  # what Markdown leaves of a \\ at the end of a line
     "{": Builder.braces,
     ".": _full_stop,
     r"\over": partial(_infix, "fraction"),

@@ -96,7 +96,7 @@ del SYMBOLS[r"\vec"], SYMBOLS[r"\sqrt"]
 NAMED = frozenset(commands("Pr Var var Cov cov Corr KL arg dim ker gcd deg softmax"))
 """Commands that print their own name, upright."""
 
-SPACES = frozenset([*commands(r"\, \; \: \> ~ thinspace medspace thickspace enspace space"), "\\ ", "\\\n"])
+SPACES = frozenset([*commands(r"\, \; \: \> ~ thinspace medspace thickspace enspace space"), "\\ "])
 SILENT = frozenset(commands(
     r"\! \/ \- \$ $ limits nolimits displaystyle textstyle scriptstyle scriptscriptstyle nonumber notag"
     " big Big bigg Bigg bigm Bigm biggm Biggm middle mathopen mathclose mathbin mathrel mathord mathop"

@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 Rule: TypeAlias = Callable[["Scanner", re.Match[str]], int]
 """Takes note of what begins at the match, and returns the offset from which to go on."""
 
-_ENVIRONMENTS = (
+ENVIRONMENTS = (
     "equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|math|dmath|aligned|split|gathered"
 )
 _DIRECTIVE = re.compile(r"\s*(?:(?P<given>given\s*[:：])|derivations\s*[:：]\s*skip\b)", re.IGNORECASE)
@@ -220,7 +220,7 @@ FORMULAS: dict[str, Rule] = {
     r"\$": _dollar,
     r"\\\[": delimited("display", r"\\\]"),
     r"\\\(": delimited("inline", r"\\\)"),
-    rf"\\begin\{{(?:{_ENVIRONMENTS})\*?\}}": _environment,
+    rf"\\begin\{{(?:{ENVIRONMENTS})\*?\}}": _environment,
     rf"\\(?:{'|'.join(sorted(name[1:] for name in DEFINERS))})(?![a-zA-Z])": _definition,
     r"\\[\\$%`]": ignore,
 }

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 
 from derivations.reading.scanning.scanner import (
+    ENVIRONMENTS,
     FORMULAS,
     Dialect,
+    Rule,
     Scanner,
+    delimited,
     hidden_until,
     hide,
     line_comment,
@@ -15,6 +18,9 @@ from derivations.reading.scanning.scanner import (
 )
 
 _THEOREM = r"(?:theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim)\*?"
+_SHORTHAND = re.compile(
+    rf"\\(?:def|(?:re)?newcommand)\{{?\\([a-zA-Z]+)\}}?\s*\{{\s*\\(begin|end)\{{(?:{ENVIRONMENTS})\*?\}}\s*\}}"
+)
 _VERBATIM = ("verbatim", "Verbatim", "lstlisting", "minted", "comment", "tikzpicture")
 
 
@@ -25,7 +31,7 @@ def _new_environment(scanner: Scanner, head: re.Match[str]) -> int:
     return scanner.mark("hidden", head.start(), end)
 
 
-TEX = Dialect({
+_RULES: dict[str, Rule] = {
     r"%[^\n]*": line_comment,
     r"\\(?:verb\*?|lstinline)(?P<quote>[^a-zA-Z\s{\[])[^\n]{0,500}?(?P=quote)": hide,
     r"\\(?:url|href)\{[^{}\n]*\}": hide,
@@ -37,4 +43,16 @@ TEX = Dialect({
     r"\\begin\{\w?proof\}": turn("proof"),
     rf"\\end\{{(?:{_THEOREM}|\w?proof)\}}": turn("end"),
     **FORMULAS,
-})  # fmt: skip
+}
+
+
+def tex_dialect(text: str) -> Dialect:
+    r"""The rules for a document, which may have shorthands of its own, such as `\be` and `\ee`."""
+    shorthands: dict[str, list[str]] = {"begin": [], "end": []}
+    for name, role in _SHORTHAND.findall(text):
+        shorthands[role].append(rf"\\{name}(?![a-zA-Z])")
+    if not all(shorthands.values()):
+        return Dialect(_RULES)
+    return Dialect(
+        {**_RULES, "|".join(shorthands["begin"]): delimited("display", "|".join(shorthands["end"]))}
+    )
