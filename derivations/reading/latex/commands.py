@@ -222,9 +222,8 @@ def _close_cases(builder: Builder) -> None:
 
 def _cases(builder: Builder, content: list[Item], token: Token) -> None:
     """A brace whose first row begins with an equation, and not with a value, only gathers equations."""
-    cells = split(split(content, ("row",))[0], ("cell", "comma", "gap", "text"))
-    first, second, *_ = [*filter(None, cells), [], []]
-    if has(first, "relation") or has(second[:1], "relation"):
+    cells = [cell for cell in split(split(content, ("row",))[0], ("cell", "comma", "gap", "text")) if cell]
+    if any(has(cell[:1] if position else cell, "relation") for position, cell in enumerate(cells[:2])):
         builder.items += content
     else:
         builder.add("cases", "", token).parts = (content,)

@@ -10,8 +10,10 @@ from derivations.formula.tree import Span
 from derivations.reading.document import Caution
 
 _MARKUP = re.compile(
-    r"</?[a-zA-Z][^<>\n]{0,200}>|\\(?:begin|end|label|ref|cite)\{[^{}]*\}"
-    r"|\\(?!eqref)[a-zA-Z]+\*?|[*\[\]]|^[ \t]*[#>]+",
+    r"</?[a-zA-Z][^<>\n]{0,200}>|^[ \t]*[#>]+"
+    r"|\\(?:begin|end|label|ref|cite|[vh]space|input|include|usepackage|documentclass|set[a-zA-Z]+)\*?"
+    r"(?:\[[^\[\]]*\]|\{[^{}]*\})+"
+    r"|(\\eqref\{[^{}]*\})|\\[a-zA-Z]+\*?|\\\\|[*\[\]{}]",
     re.MULTILINE,
 )
 _LATEX = re.compile(
@@ -23,7 +25,7 @@ _LATEX = re.compile(
 
 def words(source: str) -> str:
     """The prose without its markup. References to equations are kept."""
-    return html.unescape(_MARKUP.sub("", source)).replace("\u00a0", " ")
+    return html.unescape(_MARKUP.sub(r"\1", source)).replace("\u00a0", " ")
 
 
 def stray_latex(text: str, start: int, end: int) -> Iterator[Caution]:

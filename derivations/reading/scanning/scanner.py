@@ -144,7 +144,8 @@ def delimited(kind: Kind, closer: str) -> Rule:
     """A formula up to `closer`. It is unclosed if the same opener, or a paragraph of prose, comes first."""
 
     def rule(scanner: Scanner, opener: re.Match[str]) -> int:
-        end = scanner.find(rf"(?P<closer>{closer})|(?<!\\){re.escape(opener[0])}", opener.end())
+        again = re.escape(opener[0]) + r"\b" * opener[0][-1].isalpha()
+        end = scanner.find(rf"(?P<closer>{closer})|(?<!\\){again}", opener.end())
         if end is None or not end["closer"] or _holds_prose(scanner.text[opener.end() : end.start()]):
             return scanner.unclosed(opener)
         return scanner.formula(kind, opener.start(), end.end(), (opener.end(), end.start()))
