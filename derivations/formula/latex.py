@@ -9,43 +9,21 @@ from functools import singledispatch
 from derivations.formula import tree as t
 from derivations.formula.names import LETTERS
 from derivations.formula.precedence import Level, level, reaches_right
+from derivations.formula.spelling import (
+    BARE,
+    CONNECTIVES,
+    CONSTANTS,
+    FENCES,
+    FOLDS,
+    HEADS,
+    INFIX,
+    POSTFIX,
+    SIGNS,
+    SUFFIXES,
+)  # fmt: skip
 from derivations.formula.symbols import stem, substitute
 from derivations.formula.tree import Expr
 
-_CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "const": r"\text{const}", "dots": r"\cdots"}
-_SUFFIXES = {"prime": "'", "star": "^*", "dagger": r"^\dagger"}
-_FOLDS = {
-    "sum": r"\sum", "product": r"\prod", "max": r"\max", "min": r"\min",
-    "argmax": r"\arg\max", "argmin": r"\arg\min",
-}  # fmt: skip
-_SIGNS = {
-    "!=": r"\neq", "<=": r"\le", ">=": r"\ge", "approx": r"\approx", "propto": r"\propto", "sim": r"\sim",
-    "in": r"\in", "notin": r"\notin", "succ": r"\succ", "succeq": r"\succeq", "subset": r"\subset",
-    "perp": r"\perp", "to": r"\to", "other": r"\bowtie",
-}  # fmt: skip
-_CONNECTIVES = {"and": r"\land", "or": r"\lor", "implies": r"\Rightarrow", "iff": r"\Leftrightarrow"}
-_INFIX = {
-    "kron": r"\otimes", "hadamard": r"\odot", "mod": r"\bmod", "union": r"\cup", "intersection": r"\cap",
-    "difference": r"\setminus", "compose": r"\circ", "such_that": ":", "plus_minus": r"\pm",
-}  # fmt: skip
-_POSTFIX = {"transpose": r"^\top", "complement": "^c", "factorial": "!", "double_factorial": "!!"}
-_FENCES = {
-    "abs": ("|", "|"), "norm": (r"\|", r"\|"), "floor": (r"\lfloor ", r" \rfloor"),
-    "ceil": (r"\lceil ", r" \rceil"), "inner": (r"\langle ", r" \rangle"),
-}  # fmt: skip
-_BARE = {
-    "log": r"\ln",
-    **{
-        name: "\\" + name for name in ("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan")
-    },
-    **{name: "\\" + name for name in ("sinh", "cosh", "tanh", "coth")},
-}
-"""The functions that take a simple argument without brackets."""
-_HEADS = {
-    **_BARE, "exp": r"\exp", "det": r"\det", "min": r"\min", "max": r"\max", "gamma": r"\Gamma",
-    "digamma": r"\psi", "zeta": r"\zeta", "lower_gamma": r"\gamma", "indicator": r"\mathbb{1}",
-    "trace": r"\operatorname{tr}", "sign": r"\operatorname{sgn}", "erfinv": r"\operatorname{erf}^{-1}",
-}  # fmt: skip
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin|left)(?![a-z])")
 _TOKEN = re.compile(r"[A-Za-z0-9]|\\[A-Za-z]+")
 
@@ -67,8 +45,16 @@ def _operand(tree: Expr, least: Level) -> str:
 
 
 def _listed(trees: Iterable[Expr], given: Iterable[Expr] = ()) -> str:
-    conditions = ", ".join(map(to_latex, given))
-    return ", ".join(map(to_latex, trees)) + (rf" \mid {conditions}" if conditions else "")
+    conditions = ", ".join(map(_item, given))
+    return ", ".join(map(_item, trees)) + (rf" \mid {conditions}" if conditions else "")
+
+
+def _item(tree: Expr) -> str:
+    """Within a list, a row needs no brackets of its own."""
+    match tree:
+        case t.Reduction("row", t.Sym() as index, body, Expr() as low, Expr() as high):
+            return r", \ldots, ".join(to_latex(substitute(body, {index: end})) for end in (low, high))
+    return to_latex(tree)
 
 
 def _script(mark: str, text: str) -> str:
@@ -101,18 +87,20 @@ def _number(tree: t.Num) -> str:
 
 @to_latex.register
 def _symbol(tree: t.Sym, indices: str = "") -> str:
+    if (tree.letter, tree.label) == ("chi", "2"):
+        return r"\chi^2" + _script("_", indices)
     text = _word(tree.letter)
     if tree.font:
         bold = "boldsymbol" if tree.letter in LETTERS else "mathbf"
         text = rf"\{bold if tree.font == 'bold' else 'math' + tree.font}{{{text}}}"
     for accent in tree.accents:
-        text = text + _SUFFIXES[accent] if accent in _SUFFIXES else rf"\{accent}{{{text}}}"
+        text = text + SUFFIXES[accent] if accent in SUFFIXES else rf"\{accent}{{{text}}}"
     return text + _script("_", ",".join(filter(None, (_word(tree.label), indices))))
 
 
 @to_latex.register
 def _constant(tree: t.Const) -> str:
-    return _CONSTANTS[tree.name]
+    return CONSTANTS[tree.name]
 
 
 @to_latex.register
@@ -122,7 +110,8 @@ def _index(tree: t.Index) -> str:
     upper = f"^{{({_listed(tree.upper)})}}" if tree.upper else ""
     if isinstance(tree.base, t.Sym):
         return _symbol(tree.base, lower) + upper
-    return _fenced(to_latex(tree.base)) + _script("_", lower) + upper
+    base = to_latex(tree.base)
+    return (base if isinstance(tree.base, t.Num) else _fenced(base)) + _script("_", lower) + upper
 
 
 @to_latex.register
@@ -154,8 +143,8 @@ def _product(tree: t.Mul) -> str:
 
 def _inner_factor(factor: Expr) -> str:
     """A factor with another after it, which it must not swallow."""
-    if isinstance(factor, t.Apply) and factor.function in _BARE:
-        return _BARE[factor.function] + _fenced(_listed(factor.args))
+    if isinstance(factor, t.Apply) and factor.function in BARE:
+        return BARE[factor.function] + _fenced(_listed(factor.args))
     return _fenced(to_latex(factor)) if reaches_right(factor) else _operand(factor, Level.FACTOR)
 
 
@@ -196,21 +185,21 @@ def _function(tree: t.Apply) -> str:
         case "bessel_i" | "regularised_beta":
             return "I" + _script("_", to_latex(first)) + _fenced(_listed(rest))
         case "norm":
-            return _fenced(to_latex(first), *_FENCES[name]) + _script("_", _listed(rest))
+            return _fenced(to_latex(first), *FENCES[name]) + _script("_", _listed(rest))
         case "differential":
             return rf"\mathrm{{d}}{_operand(first, Level.POWER)}"
         case "plus_minus" if not rest:
             return rf"\pm {_operand(first, Level.PRODUCT)}"
-    if name in _INFIX:
+    if name in INFIX:
         least = Level.RELATION if name == "such_that" else Level.FACTOR
-        return f" {_INFIX[name]} ".join(_operand(arg, least) for arg in tree.args)
-    if name in _POSTFIX:
-        return _operand(first, Level.ATOM) + _POSTFIX[name]
-    if name in _FENCES:
-        return _fenced(_listed(tree.args), *_FENCES[name])
-    if name in _BARE and (stem(first) or isinstance(first, t.Num | t.Const)) and level(first) > Level.FACTOR:
-        return f"{_BARE[name]} {to_latex(first)}"
-    return _HEADS.get(name, rf"\operatorname{{{name}}}") + _fenced(_listed(tree.args))
+        return f" {INFIX[name]} ".join(_operand(arg, least) for arg in tree.args)
+    if name in POSTFIX:
+        return _operand(first, Level.ATOM) + POSTFIX[name]
+    if name in FENCES:
+        return _fenced(_listed(tree.args), *FENCES[name])
+    if name in BARE and (stem(first) or isinstance(first, t.Num | t.Const)) and level(first) > Level.FACTOR:
+        return f"{BARE[name]} {to_latex(first)}"
+    return HEADS.get(name, rf"\operatorname{{{name}}}") + _fenced(_listed(tree.args))
 
 
 @to_latex.register
@@ -221,14 +210,13 @@ def _call(tree: t.Call) -> str:
 @to_latex.register
 def _reduction(tree: t.Reduction) -> str:
     if tree.fold in ("row", "stack") and tree.low and tree.high and isinstance(tree.variable, t.Sym):
-        first, last = (substitute(tree.body, {tree.variable: end}) for end in (tree.low, tree.high))
-        row = _fenced(rf"{to_latex(first)}, \ldots, {to_latex(last)}")
-        return row if tree.fold == "row" else row + _POSTFIX["transpose"]
-    if tree.fold not in _FOLDS:
+        row = _fenced(_item(tree.but(fold="row")))
+        return row if tree.fold == "row" else row + POSTFIX["transpose"]
+    if tree.fold not in FOLDS:
         span = rf" = {to_latex(tree.low)}, \ldots, {to_latex(tree.high)}" if tree.low and tree.high else ""
         return rf"{to_latex(tree.body)} \quad \forall {to_latex(tree.variable)}{span}"
     limits = _script("_", _range(tree)) + _script("^", _optional(tree.high))
-    return f"{_FOLDS[tree.fold]}{limits} {_operand(tree.body, Level.PRODUCT)}"
+    return f"{FOLDS[tree.fold]}{limits} {_operand(tree.body, Level.PRODUCT)}"
 
 
 def _range(tree: t.Reduction) -> str:
@@ -252,7 +240,7 @@ def _integral(tree: t.Integral) -> str:
 @to_latex.register
 def _derivative(tree: t.Derivative) -> str:
     if tree.variable is None:
-        return rf"\nabla {_operand(tree.body, Level.PRODUCT)}"
+        return rf"\nabla {_operand(tree.body, Level.FACTOR)}"
     body, order = tree.body, 1
     while isinstance(body, t.Derivative) and body.variable == tree.variable:
         body, order = body.body, order + 1
@@ -260,7 +248,7 @@ def _derivative(tree: t.Derivative) -> str:
     below = rf"\partial {_operand(tree.variable, Level.ATOM if power else Level.POWER)}{power}"
     if stem(body):
         return rf"\frac{{\partial{power} {to_latex(body)}}}{{{below}}}"
-    return rf"\frac{{\partial{power}}}{{{below}}} {_operand(body, Level.PRODUCT)}"
+    return rf"\frac{{\partial{power}}}{{{below}}} {_operand(body, Level.FACTOR)}"
 
 
 @to_latex.register
@@ -345,10 +333,7 @@ def _cases(tree: t.Cases) -> str:
 
 @to_latex.register
 def _set(tree: t.SetOf) -> str:
-    members = [to_latex(member) for member in tree.members]
-    if len(members) == 1 and isinstance(row := tree.members[0], t.Reduction) and row.fold == "row":
-        members = [re.sub(r"^(\\left)?\(|(\\right)?\)$", "", members[0])]
-    return _fenced(", ".join(members), r"\{", r"\}")
+    return _fenced(_listed(tree.members), r"\{", r"\}")
 
 
 @to_latex.register
@@ -372,18 +357,18 @@ def _conditioned(tree: t.Conditioned) -> str:
 
 @to_latex.register
 def _relation(tree: t.Relation) -> str:
-    return f"{to_latex(tree.left)} {_SIGNS.get(tree.comparison, tree.comparison)} {to_latex(tree.right)}"
+    return f"{to_latex(tree.left)} {SIGNS.get(tree.comparison, tree.comparison)} {to_latex(tree.right)}"
 
 
 @to_latex.register
 def _logic(tree: t.Logic) -> str:
     if tree.connective == "not":
         return rf"\neg {_operand(tree.operands[0], Level.ATOM)}"
-    return f" {_CONNECTIVES[tree.connective]} ".join(_operand(part, Level.RELATION) for part in tree.operands)
+    return f" {CONNECTIVES[tree.connective]} ".join(_operand(part, Level.RELATION) for part in tree.operands)
 
 
 @to_latex.register
 def _up_to(tree: t.UpTo) -> str:
     if tree.freedom == "factor":
         return to_latex(t.Relation("propto", tree.left, tree.right))
-    return rf"{to_latex(tree.left)} = {to_latex(tree.right)} + {_CONSTANTS['const']}"
+    return rf"{to_latex(tree.left)} = {to_latex(tree.right)} + {CONSTANTS['const']}"

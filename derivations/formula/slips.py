@@ -271,8 +271,8 @@ def _missing_function(site: Site, _: Stock) -> Iterator[Expr]:
 RULES: tuple[tuple[str, Rule], ...] = (
     ("sign", _sign),
     ("offset", _count),
-    ("number", _number),
     ("factor", _spare_factor),
+    ("number", _number),
     ("exponent", _exponent),
     ("factor", _missing_two),
     ("transpose", _transpose),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from derivations.formula.tree import Derivative, Relation
 from derivations.testing.entries import Array
 from derivations.testing.reference import Point, Reference
 
-_NUDGES = 3
+_NUDGES = ((1, 0), (-1, 0), (1, 1))
+"""Signs and seeds. Opposite nudges find both sides of a kink."""
 _VANISHING = 0.05
 
 
@@ -26,7 +27,7 @@ class Precision:
     huge: float
 
     @classmethod
-    def of(cls, dtype: np.dtype[np.floating]) -> Precision:
+    def of(cls, dtype: np.dtype[Any]) -> Precision:
         """Inputs are doubles, so a longer result cannot be held to more."""
         limits = np.finfo(dtype if dtype.itemsize < 8 else np.float64)
         return cls(float(limits.eps), float(limits.tiny), float(limits.max))
@@ -84,7 +85,12 @@ class Allowance:
 
     @property
     def _magnitudes(self) -> list[float]:
-        return [float(np.abs(value).max()) for value in self.point.values()]
+        """The scale of each input. That of a probability is its range's, however small its value."""
+        return [
+            float(np.abs(self.point[parameter.symbol]).max())
+            for parameter in self.reference.signature.parameters
+            if parameter.domain.low is None or parameter.domain.high is None
+        ]
 
     @property
     def _vanishes(self) -> bool:
@@ -98,14 +104,13 @@ class Allowance:
     def _sensitivity(self) -> float:
         """The change in the result for a unit of relative change in the inputs."""
         step = self.precision.losing(1 / 4)
-        rng = np.random.default_rng(0)
-        nearby = (
-            self.reference.value(self._nudged(step, rng), self.reference.explicit.tree)
-            for _ in range(_NUDGES)
-        )
-        return max((float(np.abs(v - self.exact).max()) for v in nearby if v is not None), default=0) / step
+        tree = self.reference.explicit.tree
+        nearby = (self.reference.value(self._nudged(sign * step, seed), tree) for sign, seed in _NUDGES)
+        changes = [np.abs(value - self.exact).max() for value in nearby if value is not None]
+        return float(max(changes, default=0)) / step
 
-    def _nudged(self, step: float, rng: np.random.Generator) -> Point:
+    def _nudged(self, step: float, seed: int) -> Point:
+        rng = np.random.default_rng(seed)
         kinds = {type(node) for node in self.reference.quantity.tree.walk()}
         # A tie decides a comparison, so that `<` for `<=` is a fault. But at a kink any slope will do.
         keep_ties, move_zeros = Relation in kinds and Derivative not in kinds, Derivative in kinds

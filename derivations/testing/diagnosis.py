@@ -17,6 +17,7 @@ from derivations.testing.trial import Trial
 
 _EDITS = 300
 _EVIDENCE = 4
+_BRIEF = 70
 _SINGLE = float(np.finfo(np.float32).eps)
 
 
@@ -60,7 +61,10 @@ def _variants(trials: Sequence[Trial]) -> Iterator[str]:
     reference = trials[0].reference
     for edit in islice(small_edits(reference.quantity.tree, reference.signature.sizes), _EDITS):
         if all(_agrees(trial, reference.variant(trial.example.point, edit.tree)) for trial in trials):
-            yield f"it matches the formula with {edit.description}:\n    {to_latex(rewrite(edit.tree, _without_unnamed_limit))}"
+            change = (
+                f"the formula with {edit.description}" if len(edit.description) < _BRIEF else "this instead"
+            )
+            yield f"it matches {change}:\n    {to_latex(rewrite(edit.tree, _without_unnamed_limit))}"
 
 
 def _without_unnamed_limit(node: Expr) -> Expr:

@@ -49,7 +49,7 @@ class Scene:
     reach: float = 1.0
     """The share of the extreme exponents that is used: single precision has less room."""
     strain: Strain | None = None
-    """If set, all the data bear this one. Otherwise chance decides."""
+    """If set, all the data bear this one. Chance decides the rest."""
 
     def shared(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
@@ -61,8 +61,8 @@ class Scene:
         """The strain on one argument. A scale or a rate is no data, and is more often left plain."""
         if self.regime != "hard":
             return None
-        if self.strain is not None:
-            return self.strain if is_data else None
+        if self.strain is not None and is_data:
+            return self.strain
         if rng.random() < (0.85 if is_data else 0.4):
             shared = self.shared()
             return Strain(get_args(Theme)[shared.integers(4)], int(_exponents(shared)), shared.random() < 0.5)
@@ -139,7 +139,7 @@ def _signed(shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> A
 
 def _fractions(shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -> Array:
     """Numbers between 0 and 1. Hard ones hug an end."""
-    values = np.asarray(np.round(rng.uniform(0.06, 0.94, shape), scene.decimals + 1))
+    values: Array = np.asarray(np.round(rng.uniform(0.06, 0.94, shape), scene.decimals + 1))
     match scene.strain_for(rng, is_data=True):
         case None:
             return values

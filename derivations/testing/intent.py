@@ -11,10 +11,12 @@ from derivations.context.domains import COUNTING
 from derivations.context.problem import Quantity, Setting
 from derivations.context.scope import UNNAMED
 from derivations.formula import tree as t
+from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name
 from derivations.formula.symbols import stem, substitute
 from derivations.formula.tree import Expr, Sym
 from derivations.kernels.arguments import Parameter, Signature, signature_of
+from derivations.testing.errors import CannotTest
 
 if TYPE_CHECKING:
     import sympy
@@ -35,6 +37,9 @@ def intended(formula: Formula, given: Sequence[str], taken: Collection[str] | No
         from derivations.symbolic.conversion import from_sympy, implied_givens
 
         quantity = standalone.quantity(from_sympy(formula), [*implied_givens(formula), *givens])
+    for node in quantity.tree.walk():
+        if isinstance(node, t.Call | t.Density):
+            raise CannotTest(f"{to_latex(node)} has no value: define it in a given")
     if taken is not None:
         quantity = _with_lengths(quantity, taken)
     return Quantity(quantity.tree, _with_ranges(quantity))
@@ -54,7 +59,7 @@ def parameters_of(quantity: Quantity) -> Signature:
     signature = signature_of(Quantity(t.product(*known, tree), quantity.setting))
     counted = [measure.size for measure in signature.measures if measure.parameter.symbol in random]
     parameters = [parameter for parameter in signature.parameters if parameter.symbol not in random]
-    parameters += [Parameter(python_name(size), size, (), (), COUNTING) for size in counted]
+    parameters += [Parameter(python_name(size), size, (), (), COUNTING, is_size=True) for size in counted]
     measures = tuple(measure for measure in signature.measures if measure.size not in counted)
     return replace(signature, parameters=tuple(parameters), measures=measures)
 

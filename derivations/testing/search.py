@@ -150,7 +150,7 @@ class Search:
         choices = [size_choices(self._reference.domain(size), "typical") for size in self._sampler.sizes]
         short = tuple(sizes[:2][-1] for sizes in choices)
         base = Recipe("hard", short, 1, self._seed or 0, self._reach())
-        for seed, mirrored, strain in product((base.seed, base.seed + 1), (False, True), STRAINS):
+        for seed, (mirrored, strain) in enumerate(product((False, True) * 2, STRAINS), base.seed):
             yield base._replace(seed=seed, strain=strain._replace(mirrored=mirrored))
         extremes = sorted(strain for strain in STRAINS if strain.theme == "scaled")
         for strain in extremes[0], extremes[-1]:

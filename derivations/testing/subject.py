@@ -45,8 +45,10 @@ class Subject:
         self._slots = _slots(function)
 
     @property
-    def takes(self) -> set[str]:
-        return {*self._names, *self._slots}
+    def takes(self) -> set[str] | None:
+        """The formula's names that it has a place for, or None if it takes any."""
+        takes_any = any(slot.kind is _Slot.VAR_KEYWORD for slot in self._slots.values())
+        return None if takes_any else {*self._names, *self._slots}
 
     def fit(self, signature: Signature) -> None:
         """Settle how the arguments are passed. A size is passed too, if the function requires it."""
@@ -62,8 +64,7 @@ class Subject:
             self._names = {needed[0]: required[0], **self._names}  # such a name is no part of an interface
         own = {name: self._names.get(name, name) for name in (*needed, *sizes)}
         self._names = {name: own[name] for name in own if name in needed or own[name] in required}
-        takes_any = any(slot.kind is _Slot.VAR_KEYWORD for slot in self._slots.values())
-        unplaced = [name for name in needed if own[name] not in named and not takes_any]
+        unplaced = [name for name in needed if own[name] not in named and self.takes is not None]
         unfilled = [name for name in required if name not in self._names.values()]
         if unplaced or unfilled:
             pairs = dict(zip(unplaced, unfilled, strict=False))
