@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -17,13 +18,11 @@ from derivations.reading.formulas import read_expression
 if TYPE_CHECKING:
     from derivations.kernels.kernel import Kernel
 
-_PLAIN_LETTERS = [
-    *"abcqrsuvwxyz",
-    *(rf"\{name}" for name in "alpha eta kappa lambda mu nu xi rho tau omega".split()),
-]
+_PLAIN_LETTERS = [*"abcqrsuvwxyz", "alpha", "eta", "kappa", "lambda", "mu", "nu", "xi", "rho", "tau", "omega"]
 """Names that the reader never takes for a function, a constant or an index."""
 
 
+@lru_cache(maxsize=256)
 def python_name(name: sp.Basic) -> str:
     r"""The keyword for a symbol or a family. `\sigma^2` is `sigma2`, and `\sigma_0^2` is `sigma2_0`."""
     return names.python_name(_written(name))
@@ -49,7 +48,7 @@ def compile_expression(expression: sp.Basic) -> Kernel:
     expression = expression.xreplace(columns)
     scalars = [s for s in sp.ordered(expression.atoms(sp.Symbol)) if not s.is_integer]
     taken = {tex(s) for s in expression.atoms(sp.Symbol) if s.is_integer}
-    letters = [letter for letter in _PLAIN_LETTERS if letter not in taken]
+    letters = [letter for letter in _PLAIN_LETTERS if tex(sp.Symbol(letter)) not in taken]
     stand_ins = {s: sp.Symbol(letters.pop(0), **s.assumptions0) for s in scalars}
     tree = read_expression(tex(expression.xreplace(stand_ins)))
     tree = replace(tree, {read_expression(tex(stand_in)): _written(s) for s, stand_in in stand_ins.items()})

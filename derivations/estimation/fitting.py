@@ -54,7 +54,8 @@ class Fit:
                 )
             if not all(self._within(point[parameter], span, point) for span in model.spans(parameter)):
                 raise ValueError(
-                    f"for these data the maximum lies on the boundary of the range of {python_name(parameter)}"
+                    "for these data the maximum lies on the boundary of the "
+                    f"range of {python_name(parameter)}"
                 )
         return {python_name(parameter): point[parameter] for parameter in model.parameters}
 
@@ -115,13 +116,18 @@ class Fit:
 
         guesses = (0.0, float(np.median(self._sample)), 1.0, -1.0, math.log(np.std(self._sample) or 1))
         start = min(map(np.array, islice(product(guesses, repeat=len(self._unsolved)), 625)), key=self._cost)
-        options = {
-            "xatol": 1e-9,
-            "fatol": math.inf,
-            "maxiter": 2000 * len(start),
-            "initial_simplex": start + np.vstack([0 * start, np.eye(len(start)) / 2]),
-        }
-        climbed = optimize.minimize(self._cost, start, method="Nelder-Mead", options=options)
+        simplex = start + np.vstack([0 * start, np.eye(len(start)) / 2])
+        climbed = optimize.minimize(
+            self._cost,
+            start,
+            method="Nelder-Mead",
+            options={
+                "xatol": 1e-9,
+                "fatol": math.inf,
+                "maxiter": 2000 * len(start),
+                "initial_simplex": simplex,
+            },
+        )
         if any(self._maximum.scores[p].has(sp.sign) for p in self._unsolved):
             return self._at(
                 start if math.isclose(self._cost(start), climbed.fun, rel_tol=1e-13) else climbed.x

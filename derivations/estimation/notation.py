@@ -54,7 +54,7 @@ def is_square(expression: sp.Basic) -> bool:
     return isinstance(expression, sp.Symbol) and bool(expression.name.endswith("^2"))
 
 
-class Operator(sp.Expr):
+class Operator(sp.Expr):  # type: ignore[misc]
     """A scalar as far as SymPy's arithmetic is concerned, whatever its arguments are."""
 
     is_commutative = True
@@ -77,11 +77,15 @@ class Inner(Operator):
     """`Inner(a, b)`: the scalar product of two columns."""
 
 
+class Evaluated(Operator):
+    """`Evaluated(derivative, variable, value)`: a derivative at a point."""
+
+
 class Bracket(Operator):
     """`Bracket(antiderivative, (variable, low, high))`: its change between the limits."""
 
 
-class Extreme(ExprWithLimits):
+class Extreme(ExprWithLimits):  # type: ignore[misc]
     """`Extreme(term, (index, low, high))`, which binds its index as a sum does."""
 
     def __new__(cls, term: sp.Expr, limits: tuple[sp.Expr, ...]) -> Self:
@@ -98,7 +102,7 @@ class Smallest(Extreme):
     """The smallest of the terms."""
 
 
-class Equation(sp.Basic):
+class Equation(sp.Basic):  # type: ignore[misc]
     """Unlike `sympy.Eq`, it never collapses to true or false."""
 
     @property
@@ -110,7 +114,7 @@ class Equation(sp.Basic):
         return self.args[1]
 
 
-class Column(sp.MatrixExpr):
+class Column(sp.MatrixExpr):  # type: ignore[misc]
     """`Column(name, argument, size)`: a vector that depends on a scalar, such as φ(x)."""
 
     @property

@@ -10,11 +10,21 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
+from derivations.estimation.arrangement import (
+    data_degree,
+    factor_rank,
+    gather_roots,
+    is_negative,
+    ordered_terms,
+    set_beside,
+    shared_denominator,
+)
 from derivations.estimation.notation import (
     BAR,
     Bracket,
     Column,
     Equation,
+    Evaluated,
     Expectation,
     Extreme,
     Inner,
@@ -24,78 +34,12 @@ from derivations.estimation.notation import (
     is_square,
 )
 
-_WIDE = (ExprWithLimits, sp.exp, sp.log, Expectation, Variance, Partial, Inner, Bracket)
-"""Factors that stand beside a fraction rather than on top of it."""
-
 _TALL = (r"\frac", r"\sum", r"\prod", r"\int", r"\sqrt", r"\binom", r"\left", r"\begin")
 
 
 @lru_cache(maxsize=1024)
 def tex(expression: sp.Basic) -> str:
     return str(_BookPrinter().doprint(_rename_nested(sp.sympify(expression, strict=True))))
-
-
-def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
-    """Highest degree in the data first, and numbers last; but a difference opens with its positive term."""
-    terms = sorted(total.args, key=_term_rank)
-    if is_negative(terms[0]) and len(terms) == 2 and not is_negative(terms[1]):
-        terms.reverse()
-    return terms
-
-
-def is_negative(term: sp.Expr) -> bool:
-    """Whether it is written with a minus in front."""
-    return bool((term.args[0] if term.is_Mul else term).as_coeff_Mul()[0].is_extended_negative)
-
-
-def is_plain_data(term: sp.Expr) -> bool:
-    """Whether it is made of observations and counts, with no parameter."""
-    members = term.atoms(sp.Indexed)
-    rest = term.xreplace(dict.fromkeys(members, sp.Dummy(integer=True))).free_symbols
-    return bool(members) and all(name.is_integer for name in rest)
-
-
-@lru_cache(maxsize=4096)
-def _term_rank(term: sp.Expr) -> tuple[object, ...]:
-    by_name = sorted(str(s) for s in term.free_symbols)
-    return (
-        -_data_degree(term),
-        not is_plain_data(term),
-        not term.free_symbols,
-        any(log.is_number for log in term.atoms(sp.log)),
-        is_negative(term),
-        by_name,
-        sp.default_sort_key(term),
-    )
-
-
-def _data_degree(term: sp.Basic) -> float:
-    if isinstance(term, sp.Indexed | sp.MatrixSymbol | Column):
-        return 1
-    degrees = [_data_degree(part) for part in term.args]
-    if term.is_Pow and term.exp.is_Integer and term.exp > 0:
-        return degrees[0] * int(term.exp)
-    return sum(degrees) if term.is_Mul or isinstance(term, Inner) else max(degrees, default=0)
-
-
-def _factor_rank(factor: sp.Expr) -> tuple[object, ...]:
-    base = factor.base if factor.is_Pow else factor
-    plain = not factor.is_Pow or factor.exp.is_number
-    tests = (
-        factor.is_number and not base.is_Function,
-        isinstance(base, sp.binomial),
-        base.is_Add and not base.has(sp.Indexed, *_WIDE) and base.has(sp.Symbol) and factor == base
-        and all(s.is_integer for s in base.free_symbols),
-        base.is_Symbol and base.is_integer and plain,
-        base.is_Symbol and plain,
-        isinstance(base, sp.Indexed) and plain,
-        base.has(BAR),
-        not isinstance(base, _WIDE),
-        not isinstance(base, sp.log | ExprWithLimits),
-        isinstance(base, ExprWithLimits),
-        True,
-    )  # fmt: skip
-    return [bool(test) for test in tests].index(True), sp.default_sort_key(base)
 
 
 def _rename_nested(expression: sp.Basic, taken: frozenset[sp.Symbol] = frozenset()) -> sp.Basic:
@@ -125,42 +69,7 @@ def _script(latex: str) -> str:
     return latex if len(latex) == 1 else f"{{{latex}}}"
 
 
-def _shared_denominator(total: sp.Expr) -> int:
-    """SymPy spreads the 2 of (M + 1)/2 over the terms."""
-    parts = [term.as_coeff_Mul() for term in total.args]
-    below = {sp.denom(number) for number, _ in parts}
-    return int(below.pop()) if len(below) == 1 and all(rest.is_Atom for _, rest in parts) else 1
-
-
-def _gather_roots(coefficient: sp.Expr, factors: list[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr], sp.Expr]:
-    """Undo SymPy's splitting of a square root: the coefficient, the other factors, and the radicand."""
-    roots = [f for f in factors if f.is_Pow and f.exp.is_Rational and f.exp.q == 2]
-    radicand = sp.Mul(*(root.base ** min(2 * root.exp, 1) for root in roots))
-    factors = factors + [root.base ** (root.exp - sp.S.Half) for root in roots if root.exp > 1]
-    whole = radicand.as_coeff_Mul()[0]
-    if coefficient.is_Rational and whole.is_Integer and coefficient.q % whole == 0:
-        coefficient, radicand = coefficient * whole, radicand / whole**2
-    return coefficient, [f for f in factors if f not in roots], radicand
-
-
-def _beside(above: list[sp.Expr], below: list[sp.Expr]) -> list[sp.Expr]:
-    """The factors to set after a fraction: the wide ones, or all but a ratio of counts such as (N - 1)/N."""
-    if (
-        any(_is_count(f) and f.free_symbols for f in above)
-        and all(map(_is_count, below))
-        and sp.Mul(*below).free_symbols
-    ):
-        return [f for f in above if not _is_count(f)]
-    wide = [f for f in above if f.has(*_WIDE) or (f.is_Pow and sp.denom(f.base) != 1)]
-    quotient = any(f.is_Add for f in wide) and any(f.is_Add for f in below)
-    return [] if quotient or any(f.has(ExprWithLimits) for f in below) else wide
-
-
-def _is_count(factor: sp.Expr) -> bool:
-    return bool(factor.is_integer)
-
-
-class _BookPrinter(LatexPrinter):
+class _BookPrinter(LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
         name = str(expr.name)
         if is_square(expr):
@@ -181,7 +90,7 @@ class _BookPrinter(LatexPrinter):
         return str(expr) if expr.q == 1 else rf"{'-' * (expr.p < 0)}\frac{{{abs(expr.p)}}}{{{expr.q}}}"
 
     def _print_Add(self, expr: sp.Expr, order: None = None) -> str:
-        if (below := _shared_denominator(expr)) != 1:
+        if (below := shared_denominator(expr)) != 1:
             return rf"\frac{{{self._print(expr * below)}}}{{{below}}}"
         first, *rest = (self._print(term) for term in ordered_terms(expr))
         return str(first + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in rest))
@@ -199,7 +108,7 @@ class _BookPrinter(LatexPrinter):
 
     def _product(self, coefficient: sp.Expr, factors: list[sp.Expr]) -> str:
         sign = "-" if coefficient.is_extended_negative else ""
-        coefficient, factors, radicand = _gather_roots(abs(coefficient), factors)
+        coefficient, factors, radicand = gather_roots(abs(coefficient), factors)
         above, below = ([part] for part in sp.fraction(coefficient))
         for factor in factors:
             if factor.is_Pow and is_negative(factor.exp):
@@ -215,7 +124,7 @@ class _BookPrinter(LatexPrinter):
     def _fraction(self, above: list[sp.Expr], below: list[sp.Expr]) -> str:
         if not below:
             return self._row(above, alone=False)
-        beside = _beside(above, below)
+        beside = set_beside(above, below)
         top = self._row([f for f in above if f not in beside], alone=True)
         fraction = rf"\frac{{{top}}}{{{self._row(below, alone=True)}}}"
         return f"{fraction} {self._row(beside, alone=False)}" if beside else fraction
@@ -226,7 +135,7 @@ class _BookPrinter(LatexPrinter):
             return "1"
         if alone and len(factors) == 1:
             return str(self._print(factors[0]))
-        *front, last = sorted(factors, key=_factor_rank)
+        *front, last = sorted(factors, key=factor_rank)
         greedy = ExprWithLimits | sp.log | Partial
         parts = [_fenced(self._print(f)) if isinstance(f, greedy) else self._operand(f) for f in front]
         parts.append(self._operand(last))
@@ -236,7 +145,7 @@ class _BookPrinter(LatexPrinter):
         latex = str(self._print(expr))
         return (
             _fenced(latex)
-            if (expr.is_Add and _shared_denominator(expr) == 1) or latex.startswith("-")
+            if (expr.is_Add and shared_denominator(expr) == 1) or latex.startswith("-")
             else latex
         )
 
@@ -293,7 +202,7 @@ class _BookPrinter(LatexPrinter):
 
     def _print_Abs(self, expr: sp.Abs) -> str:
         inside = expr.args[0]
-        if inside.is_Add and _data_degree(ordered_terms(-inside)[0]) > _data_degree(ordered_terms(inside)[0]):
+        if inside.is_Add and data_degree(ordered_terms(-inside)[0]) > data_degree(ordered_terms(inside)[0]):
             inside = -inside
         return _fenced(self._print(inside), "|", "|")
 
@@ -346,6 +255,9 @@ class _BookPrinter(LatexPrinter):
         body, (variable, low, high) = expr.args
         start = f"{self._print(variable)}={self._print(low)}"
         return rf"\left[ {self._print(body)} \right]_{{{start}}}^{_script(self._print(high))}"
+
+    def _print_Evaluated(self, expr: Evaluated) -> str:
+        return r"\left. {} \right|_{{{} = {}}}".format(*map(self._print, expr.args))
 
     def _print_Expectation(self, expr: Expectation) -> str:
         return r"\mathbb{E}" + _fenced(self._print(expr.args[0]), "[", "]")

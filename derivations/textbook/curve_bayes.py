@@ -3,17 +3,26 @@
 import sympy as sp
 
 from derivations.estimation.derivation import Derivation, Panel, Series
-from derivations.estimation.notation import Expectation, Inner, Partial, Variance, function, symbol
+from derivations.estimation.notation import (
+    BAR,
+    Expectation,
+    Inner,
+    Partial,
+    Variance,
+    function,
+    normal,
+    symbol,
+)
 from derivations.estimation.rules import matrices
 from derivations.estimation.rules.algebra import substitute
 from derivations.estimation.rules.calculus import differentiate
 from derivations.estimation.rules.expectation import covariance_of, independence, linearity
 from derivations.textbook.catalogue import build
 from derivations.textbook.curve_map import J
-from derivations.textbook.curves import Example, M, beta, introduce_design, phi, w, weights, x
+from derivations.textbook.curves import Example, M, beta, introduce_design, phi, t, w, weights, x
 
 S, centre = sp.MatrixSymbol(r"\mathbf{S}", M + 1, M + 1), weights(r"\mathbf{w}_{\mathrm{MAP}}")
-noise, prediction = symbol(r"\epsilon"), symbol("u")
+noise, prediction, target = symbol(r"\epsilon"), symbol("u"), symbol("t")
 
 
 def write(page: Derivation) -> None:
@@ -22,14 +31,18 @@ def write(page: Derivation) -> None:
     covariance, mean = _posterior(page)
 
     page.section("Averaging over the weights")
+    page.say("A Bayesian prediction averages the noise model (1.60) over the posterior:")
+    predictive = function("p")(target, BAR, x, symbol(r"\mathbf{x}"), t)
+    weighted = normal(target, Inner(phi(x), w), 1 / beta) * normal(w, centre, S)
+    page.define(predictive, sp.Integral(weighted, symbol(w.name)), number="1.68")
     page.say(
-        "A Bayesian prediction averages the noise model over the posterior (1.68). That is the same as drawing "
+        "That is the same as drawing "
         r"$\mathbf{w} \sim \mathcal{N}(\mathbf{w}_{\mathrm{MAP}}, \mathbf{S})$ and, independently, "
         r"$\epsilon \sim \mathcal{N}(0, \beta^{-1})$, and predicting at the input $$ the target",
         x,
     )
     drawn = substitute({prediction: page.define(prediction, Inner(phi(x), w) + noise)}, "by definition")
-    page.say("A linear function of Gaussians is Gaussian (1.69), so its mean and variance say everything:")
+    page.say("A linear function of Gaussians is Gaussian, so its mean and variance say everything:")
     means = substitute({Expectation(w): centre, Expectation(noise): sp.S.Zero}, "the two means")
     centred = substitute({centre: mean}, "as above")
     m = page.define(
@@ -39,8 +52,14 @@ def write(page: Derivation) -> None:
     s2 = page.define(
         function("s^2")(x), Variance(prediction), drawn, independence(w, noise), spreads, number="1.71"
     )
+    page.define(
+        function("p")(prediction, BAR, x),
+        normal(prediction, function("m")(x), function("s^2")(x)),
+        number="1.69",
+    )
     page.say(
-        "One term is the noise, which no amount of data removes. The other is our doubt about the weights."
+        "One term of the variance is the noise, which no amount of data removes. "
+        "The other is our doubt about the weights."
     )
     page.results.update(S=covariance, mean=m.xreplace({S: covariance}), variance=s2.xreplace({S: covariance}))
     page.figure(

@@ -39,7 +39,8 @@ def write(page: Derivation) -> None:
         double_sums,
     )
     page.say(
-        r"Two different draws are independent, so their product has mean $\mu^2$. A draw times itself has mean "
+        r"Two different draws are independent, so their product has mean "
+        r"$\mu^2$. A draw times itself has mean "
         r"$\mu^2 + \sigma^2$, by (1.50). Kronecker's delta covers both cases:"
     )
     expected = page.work(

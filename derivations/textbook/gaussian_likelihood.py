@@ -18,7 +18,10 @@ L = function("L")(mu, sigma2)
 def write(page: Derivation) -> None:
     page.assume(r"\sigma^2 > 0", "N > 1")
     page.section("The likelihood")
-    page.say("The $$ observations are drawn independently from one Gaussian, so their densities multiply:", N)
+    page.say(
+        r"The observations $\mathbf{x} = (x_1, \ldots, x_N)^{\mathsf{T}}$ are drawn independently "
+        r"from one Gaussian, so their densities multiply:"
+    )
     likelihood = function("p")(symbol(r"\mathbf{x}"), BAR, mu, sigma2)
     product = page.define(likelihood, sp.Product(normal(x[n], mu, sigma2), (n, 1, N)), number="1.53")
     page.say("Its logarithm has the same maximum, and is easier to differentiate:")

@@ -26,31 +26,96 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "normal": Case(r"x_n \sim \mathcal{N}(\mu, \sigma^2)", lambda m, v: stats.norm(m, v**0.5), {"mu": 1, "sigma2": 2}),
-    "precision": Case(r"x_n \sim \mathcal{N}(\mu, 1/\tau)", lambda m, t: stats.norm(m, t**-0.5), {"mu": 1, "tau": 2}),
+    "normal": Case(
+        r"x_n \sim \mathcal{N}(\mu, \sigma^2)", lambda m, v: stats.norm(m, v**0.5), {"mu": 1, "sigma2": 2}
+    ),
+    "precision": Case(
+        r"x_n \sim \mathcal{N}(\mu, 1/\tau)", lambda m, t: stats.norm(m, t**-0.5), {"mu": 1, "tau": 2}
+    ),
     "Bernoulli": Case(r"x_n \sim \mathrm{Bern}(p)", stats.bernoulli, {"p": 0.4}),
-    "binomial": Case(r"x_i \sim \mathrm{Bin}(n, \theta)", lambda p: stats.binom(7, p), {"theta": 0.3}, known={"n": 7}),
+    "binomial": Case(
+        r"x_i \sim \mathrm{Bin}(n, \theta)", lambda p: stats.binom(7, p), {"theta": 0.3}, known={"n": 7}
+    ),
     "Poisson": Case(r"x_n \sim \mathrm{Poisson}(\lambda)", stats.poisson, {"lambda_": 3}),
-    "exposure": Case(r"x_n \sim \mathrm{Poisson}(\lambda e_n)", lambda r: stats.poisson(r * X), {"lambda_": 3}, known={"e": X}),
+    "exposure": Case(
+        r"x_n \sim \mathrm{Poisson}(\lambda e_n)",
+        lambda r: stats.poisson(r * X),
+        {"lambda_": 3},
+        known={"e": X},
+    ),
     "exponential": Case(r"x_n \sim \mathrm{Exp}(\lambda)", lambda r: stats.expon(0, 1 / r), {"lambda_": 3}),
     "geometric": Case(r"x_n \sim \mathrm{Geom}(p)", stats.geom, {"p": 0.3}, assessed=""),
-    "gamma": Case(r"x_n \sim \mathrm{Gam}(a, b)", lambda a, b: stats.gamma(a, 0, 1 / b), {"a": 2, "b": 3}, assessed=""),
-    "beta": Case(r"x_n \sim \mathrm{Beta}(a, b)", stats.beta, {"a": 2, "b": 3}, assessed=""),
-    "log-normal": Case(r"x_n \sim \mathrm{LogNormal}(\mu, s^2)", lambda m, v: stats.lognorm(v**0.5, 0, np.exp(m)), {"mu": 1, "s2": 0.5}),
-    "line": Case(r"x_n \sim \mathcal{N}(a + b z_n, \sigma^2)", lambda a, b, v: stats.norm(a + b * X, v**0.5), {"a": 1, "b": -2, "sigma2": 2}, known={"z": X}),
-    "parabola": Case(r"x_n \sim \mathcal{N}(a + b z_n + c z_n^2, 4)", lambda a, b, c: stats.norm(a + b * X + c * X**2, 2), {"a": 1, "b": -2, "c": 2}, known={"z": X}),
-    "log-linear": Case(r"x_n \sim \mathrm{Poisson}(e^{a + b z_n})", lambda a, b: stats.poisson(np.exp(a + b * X)), {"a": 1, "b": 0.5}, known={"z": X}, assessed=""),
-    "Rayleigh": Case(r"p(x \mid s) = \frac{x}{s^2} e^{-x^2/(2 s^2)}", lambda s: stats.rayleigh(0, s), {"s": 2}, ("x > 0",)),
-    "Maxwell": Case(r"f(x; a) = \sqrt{2/\pi} \, x^2 a^{-3} e^{-x^2/(2a^2)}, x > 0", lambda a: stats.maxwell(0, a), {"a": 2}),
-    "Pareto": Case(r"p(x \mid \alpha) = \alpha x_m^\alpha / x^{\alpha + 1}", lambda a: stats.pareto(a, 0, 2), {"alpha": 3}, (r"x \ge x_m",), {"x_m": 2}),
-    "Weibull": Case(r"p(x \mid s) = \frac{k}{s} (x/s)^{k-1} e^{-(x/s)^k}", lambda s: stats.weibull_min(1.5, 0, s), {"s": 2}, ("x > 0",), {"k": 1.5}),
-    "power": Case(r"p(x \mid \theta) = (\theta + 1) x^\theta", lambda t: stats.powerlaw(t + 1), {"theta": 2}, (r"x \in (0, 1)",)),
-    "inverse Gaussian": Case(
-        r"p(x \mid \mu, \lambda) = \sqrt{\frac{\lambda}{2\pi x^3}} \exp\left(-\frac{\lambda (x - \mu)^2}{2 \mu^2 x}\right)",
-        lambda m, k: stats.invgauss(m / k, 0, k), {"mu": 2, "lambda_": 5}, ("x > 0",), assessed="mu",
+    "gamma": Case(
+        r"x_n \sim \mathrm{Gam}(a, b)", lambda a, b: stats.gamma(a, 0, 1 / b), {"a": 2, "b": 3}, assessed=""
     ),
-    "failures": Case(r"P(X = x) = \frac{m^x}{(1 + m)^{x + 1}}", lambda m: stats.geom(1 / (1 + m), -1), {"m": 2}, (r"x = 0, 1, 2, \ldots",)),
-}  # fmt: skip
+    "beta": Case(r"x_n \sim \mathrm{Beta}(a, b)", stats.beta, {"a": 2, "b": 3}, assessed=""),
+    "log-normal": Case(
+        r"x_n \sim \mathrm{LogNormal}(\mu, s^2)",
+        lambda m, v: stats.lognorm(v**0.5, 0, np.exp(m)),
+        {"mu": 1, "s2": 0.5},
+    ),
+    "line": Case(
+        r"x_n \sim \mathcal{N}(a + b z_n, \sigma^2)",
+        lambda a, b, v: stats.norm(a + b * X, v**0.5),
+        {"a": 1, "b": -2, "sigma2": 2},
+        known={"z": X},
+    ),
+    "parabola": Case(
+        r"x_n \sim \mathcal{N}(a + b z_n + c z_n^2, 4)",
+        lambda a, b, c: stats.norm(a + b * X + c * X**2, 2),
+        {"a": 1, "b": -2, "c": 2},
+        known={"z": X},
+    ),
+    "log-linear": Case(
+        r"x_n \sim \mathrm{Poisson}(e^{a + b z_n})",
+        lambda a, b: stats.poisson(np.exp(a + b * X)),
+        {"a": 1, "b": 0.5},
+        known={"z": X},
+        assessed="",
+    ),
+    "Rayleigh": Case(
+        r"p(x \mid s) = \frac{x}{s^2} e^{-x^2/(2 s^2)}", lambda s: stats.rayleigh(0, s), {"s": 2}, ("x > 0",)
+    ),
+    "Maxwell": Case(
+        r"f(x; a) = \sqrt{2/\pi} \, x^2 a^{-3} e^{-x^2/(2a^2)}, x > 0",
+        lambda a: stats.maxwell(0, a),
+        {"a": 2},
+    ),
+    "Pareto": Case(
+        r"p(x \mid \alpha) = \alpha x_m^\alpha / x^{\alpha + 1}",
+        lambda a: stats.pareto(a, 0, 2),
+        {"alpha": 3},
+        (r"x \ge x_m",),
+        {"x_m": 2},
+    ),
+    "Weibull": Case(
+        r"p(x \mid s) = \frac{k}{s} (x/s)^{k-1} e^{-(x/s)^k}",
+        lambda s: stats.weibull_min(1.5, 0, s),
+        {"s": 2},
+        ("x > 0",),
+        {"k": 1.5},
+    ),
+    "power": Case(
+        r"p(x \mid \theta) = (\theta + 1) x^\theta",
+        lambda t: stats.powerlaw(t + 1),
+        {"theta": 2},
+        (r"x \in (0, 1)",),
+    ),
+    "inverse Gaussian": Case(
+        r"p(x \mid \mu, \lambda) = \sqrt{\frac{\lambda}{2\pi x^3}} "
+        r"\exp\left(-\frac{\lambda (x - \mu)^2}{2 \mu^2 x}\right)",
+        lambda m, k: stats.invgauss(m / k, 0, k),
+        {"mu": 2, "lambda_": 5},
+        ("x > 0",),
+        assessed="mu",
+    ),
+    "failures": Case(
+        r"P(X = x) = \frac{m^x}{(1 + m)^{x + 1}}",
+        lambda m: stats.geom(1 / (1 + m), -1),
+        {"m": 2},
+        (r"x = 0, 1, 2, \ldots",),
+    ),
+}
 
 
 @cache

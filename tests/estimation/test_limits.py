@@ -93,7 +93,8 @@ def test_data_with_no_maximum_get_no_estimate(model, given, data):
         (r"f_\theta(X) = \frac{1}{\theta} e^{-X/\theta}", {}),
         (r"f(X; \theta) = \frac{1}{\theta} e^{-X/\theta} \mathbb{1}[X > 0]", {}),
         (
-            r"p(X_i \mid \theta) = \begin{cases} e^{-X_i/\theta} / \theta & X_i \ge 0 \\ 0 & \text{otherwise} \end{cases}",
+            r"p(X_i \mid \theta) = \begin{cases} e^{-X_i/\theta} / \theta & X_i \ge "
+            r"0 \\ 0 & \text{otherwise} \end{cases}",
             {},
         ),
     ],

@@ -1,4 +1,4 @@
-"""Every derived kernel against `numeric`, the laws that they obey, and slips that the comparison must catch."""
+"""Every derived kernel against `numeric`, the laws that they obey, and slips that must be caught."""
 
 from functools import cache
 

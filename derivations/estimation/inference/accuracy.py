@@ -100,8 +100,10 @@ class Assessor:
         if parameter == block[0]:
             names = listed(self.solution.names[p] for p in block)
             page.say(
-                f"The derivatives by {listed(block)} are their block of the information, times the errors of {names}. "
-                "The score has mean zero, and its covariance is the information. So these estimators are unbiased, "
+                f"The derivatives by {listed(block)} are their block of the "
+                f"information, times the errors of {names}. "
+                "The score has mean zero, and its covariance is the information. "
+                "So these estimators are unbiased, "
                 "and their covariance is the inverse of that block."
             )
         return Accuracy(sp.S.Zero, minor / whole)
@@ -178,7 +180,8 @@ def _state_law(
 ) -> None:
     cochran = shape != model.size * statistic.shape
     page.say(
-        "As a function of the parameter, the density has the form that makes $$ a gamma variable, with shape $$ and rate $$. "
+        "As a function of the parameter, the density has the form that makes $$ a "
+        "gamma variable, with shape $$ and rate $$. "
         "The shapes of independent terms add"
         + (
             ", and by Cochran's theorem each fitted parameter of the mean takes one term away"

@@ -19,7 +19,8 @@ def fisher_information(page: Derivation, model: Model, maximum: Maximum, known: 
     page.section("The Fisher information")
     if not maximum.curvatures:
         page.stop(
-            "The log-likelihood is not smooth in every parameter over a fixed support, so the usual theory does not apply."
+            "The log-likelihood is not smooth in every parameter over a fixed "
+            "support, so the usual theory does not apply."
         )
         return None
     draft = Derivation("")
@@ -40,7 +41,8 @@ def fisher_information(page: Derivation, model: Model, maximum: Maximum, known: 
     matrix = symmetric(entries)
     if matrix.has(Expectation):
         page.stop(
-            "It is the expected curvature of the log-likelihood, and we find no closed form for that expectation."
+            "It is the expected curvature of the log-likelihood, and we find "
+            "no closed form for that expectation."
         )
         return None
     page.blocks += draft.blocks

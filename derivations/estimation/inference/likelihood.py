@@ -54,8 +54,9 @@ def _introduce(page: Derivation, model: Model) -> sp.Expr:
     facts += [f"{tex(condition)} > 0" for condition in joint]
     page.assume(*facts, *([rf"{tex(law.point)} \sim {law.latex}"] if law.name else support))
     page.section("The model")
+    rule = f"follows {_described(law)}" if law.name else "has the density"
     page.say(
-        f"Each of $$ independent observations {f'follows {_described(law)}' if law.name else 'has the density'}",
+        f"Each of $$ independent observations {rule}",
         model.size,
     )
     page.define(call, law.density)

@@ -15,7 +15,7 @@ from derivations.estimation.inference.stationary import Solution, Solver
 from derivations.estimation.models.floats import Values, value_of
 from derivations.estimation.models.record import Model
 from derivations.estimation.models.trials import Trials
-from derivations.estimation.notation import Partial
+from derivations.estimation.notation import Evaluated, Partial
 from derivations.estimation.rules.algebra import simplify, substitute, unfold
 from derivations.estimation.rules.calculus import differentiate
 from derivations.estimation.rules.equations import where_zero
@@ -118,11 +118,16 @@ def _confirm(
         )
         if hessian[0].has(model.sample):
             page.say("At the estimate it is")
-            page.define(model.unused("H", "C"), hats(hessian[0]), stationary.because("the score is zero"))
+            page.define(
+                Evaluated(*second, *solution.names, *solution.names.values()),
+                hats(hessian[0]),
+                stationary.because("the score is zero"),
+            )
         page.say("That is negative, and there is no other stationary point, so this is the maximum.")
     else:
         page.say(
-            "Their matrix is negative definite at the estimates, the only stationary point, which is thus the maximum."
+            "Their matrix is negative definite at the estimates, the only "
+            "stationary point, which is thus the maximum."
         )
     strays = [
         p

@@ -159,7 +159,8 @@ class Solver:
         parameter, earlier = derivative.args[1], self._earlier()
         if not reduced(self._prepared(parameter, score)).has(parameter):
             self.page.stop(
-                "The equation for $$ does not fix it, so there is no single maximum inside its range. Name only "
+                "The equation for $$ does not fix it, so there is no single "
+                "maximum inside its range. Name only "
                 "the unknown parameters as those to estimate, and write a covariate with its index.",
                 parameter,
             )

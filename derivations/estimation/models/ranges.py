@@ -76,7 +76,7 @@ def _starts(ranges: Mapping[sp.Expr, Range]) -> Iterator[dict[sp.Expr, float]]:
 
 
 def settled(model: Model, bounds: Bounds) -> Model:
-    """The model with its support known, each range narrowed to where the laws hold, and signs told to SymPy."""
+    """With its support known, each range narrowed to where the laws hold, and signs told to SymPy."""
     law = _with_conditions(model.law, model, bounds)
     law = law if law.name else _with_support(law, model.ranges, bounds)
     ranges, restricted = _narrowed(law, model.ranges)
@@ -98,7 +98,7 @@ def settled(model: Model, bounds: Bounds) -> Model:
 
 
 def _signed(name: sp.Expr, span: Range) -> sp.Expr:
-    """An observation that is a count may be zero. Whether it is an integer stays hidden, to keep it smooth."""
+    """A count may be zero. That it is an integer is kept from SymPy, which would unroll binomials."""
     positive = span.low.is_number and (span.low > 0 or (span.low == 0 and not span.integer))
     assumptions = {"real": True} | ({"positive": True} if positive else {})
     if span == Range(sp.S.Zero, sp.S.One) and name.is_Symbol:

@@ -51,7 +51,7 @@ def _alphabet(written: Written, wanted: Sequence[str]) -> Alphabet:
     chosen |= {Sym(name) if name in LETTERS else read_expression(name) for name in wanted}
     squared = {unsquared(name) for name in declared} - set(declared)
     squared |= {unsquared(name) for name in chosen}
-    alphabet, point = Alphabet(written.index, declared, squared - chosen), written.model.point
+    alphabet, point = Alphabet(written.counter, declared, squared - chosen), written.model.point
     alphabet.aliases |= dict.fromkeys((point, stem(point) or point), alphabet.member(point))
     return alphabet
 

@@ -31,7 +31,8 @@ class Written(NamedTuple):
     model: Statement
     priors: list[Statement]
     facts: list[t.Expr]
-    index: t.Sym
+    counter: t.Sym
+    """The observations' index."""
     size: t.Sym | None
 
 
@@ -94,10 +95,10 @@ def _with_sigmoids(tree: t.Expr) -> t.Expr:
 
 def _with_sample(model: Statement, priors: list[Statement], facts: list[t.Expr]) -> Written:
     """Find the index of a typical observation and, in `x_1, ..., x_N` or `n = 1, ..., N`, their number."""
-    size = None
+    size: t.Expr | None = None
     match model.point:
-        case t.Matrix(((t.Reduction(body=member, high=size),),)):
-            model = model._replace(point=member)
+        case t.Matrix(((t.Reduction() as row,),)):
+            model, size = model._replace(point=row.body), row.high
     index = _index(model, facts)
     for fact in facts:
         if isinstance(fact, t.Relation) and fact.left == index:

@@ -9,8 +9,8 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
+from derivations.estimation.arrangement import is_negative, is_plain_data
 from derivations.estimation.notation import Operator
-from derivations.estimation.printing import is_negative, is_plain_data
 from derivations.estimation.rule import Rewrite, Rule, each, rule, rule_for
 
 Test = Callable[[sp.Expr], object]
@@ -134,7 +134,7 @@ def like_terms(*varying: sp.Basic) -> Rule:
 
 
 def with_factors_out(term: sp.Expr) -> sp.Expr:
-    """With shared factors taken out of each bracket, even a lone number, which SymPy would multiply back in."""
+    """With shared factors out of each bracket: even a lone number, which SymPy would multiply back in."""
     holder = sp.Dummy()
     held = oriented(opaquely(lambda masked: holder * sp.factor_terms(masked), term))
     return sp.Mul(*(factor for factor in sp.Mul.make_args(held) if factor != holder), evaluate=False)

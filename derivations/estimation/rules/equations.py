@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import sympy as sp
 
+from derivations.estimation.arrangement import is_negative
 from derivations.estimation.notation import Equation
-from derivations.estimation.printing import is_negative
 from derivations.estimation.rule import Rule, rule
 from derivations.estimation.rules.algebra import multiply_out, reduced
 from derivations.estimation.rules.sums import split_factors

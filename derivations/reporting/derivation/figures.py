@@ -13,14 +13,15 @@ from matplotlib.figure import Figure
 from derivations.estimation.derivation import Panel
 
 _RED, _GREEN, _POINTS = "#c0392b", "#2e8b57", ("#1f4e9c", "#b4690e")
-_STYLE = {"svg.hashsalt": "derivations", "font.family": "STIXGeneral", "font.size": 12}
 
 
 def as_svg(panels: Sequence[Panel]) -> str:
     columns = min(len(panels), 2)
     rows = -(-len(panels) // columns)
     drawing = io.StringIO()
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(
+        {"svg.hashsalt": "derivations", "font.family": "STIXGeneral", "font.size": 12}
+    ):
         figure = Figure(figsize=(5 + 1.75 * columns, 1 + 2.5 * rows), layout="constrained")
         for place, panel in enumerate(panels, 1):
             _draw(panel, figure.add_subplot(rows, columns, place))

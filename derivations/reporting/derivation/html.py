@@ -11,6 +11,7 @@ from derivations.reporting.derivation.rows import Part, Row, parts, render_prose
 from derivations.reporting.derivation.unicode import as_unicode
 from derivations.reporting.mathml import typeset
 
+_INSTALL = "pip install 'derivations[figures]'"
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -64,7 +65,7 @@ def _row(row: Row) -> str:
 
 def _figure(figure: Figure) -> str:
     if find_spec("matplotlib") is None:
-        return "<p class=\"stop\">A figure belongs here. To get it: <code>pip install 'derivations[figures]'</code></p>"
+        return f'<p class="stop">A figure belongs here. To get it: <code>{_INSTALL}</code></p>'
     from derivations.reporting.derivation.figures import as_svg
 
     return f"<figure>{as_svg(figure.panels())}<figcaption>{_prose(figure.caption)}</figcaption></figure>"

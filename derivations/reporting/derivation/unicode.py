@@ -9,7 +9,7 @@ from derivations.formula.names import LETTERS
 
 _SIGNS = LETTERS | {
     "sum": "∑", "prod": "∏", "int": "∫", "partial": "∂", "nabla": "∇", "infty": "∞", "mid": "|", "sim": "~",
-    "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "neq": "≠", "in": "∈", "cdot": "·", "ldots": "…", "dots": "…",
+    "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "neq": "≠", "in": "∈", "cdot": "·", "ldots": "…",
     "Rightarrow": "⇒", "propto": "∝", "lVert": "‖", "rVert": "‖", "|": "‖", "star": "*", "times": "×",
     "quad": " ", ",": " ", ";": " ", "!": "", "left": "", "right": "", "\\": ";", "exp": "exp ",
 }  # fmt: skip
@@ -66,6 +66,8 @@ def _command(name: str, tokens: deque[str]) -> str:
         return "√" + _closed(_argument(tokens), "[ +−/]")
     if name == "binom":
         return f"C({_argument(tokens)}, {_argument(tokens)})"
+    if name == "left" and tokens and tokens[0] == ".":
+        tokens.popleft()
     if name in ("begin", "end"):
         _argument(tokens)
         return "[" if name == "begin" else "]"

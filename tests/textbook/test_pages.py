@@ -1,0 +1,91 @@
+"""What we print, we can check; and every format carries the whole page."""
+
+import shutil
+import subprocess
+from functools import cache
+from xml.etree import ElementTree
+
+import pytest
+
+from derivations.checking.pages import check_page
+from derivations.estimation.derivation import Derivation
+from derivations.estimation.model import derive_model
+from derivations.reading.files import read_text
+from derivations.reporting.derivation import html
+from derivations.reporting.derivation.latex import as_latex
+from derivations.reporting.derivation.markdown import as_markdown
+from derivations.reporting.derivation.text import as_text
+from derivations.textbook.catalogue import TITLES, build
+
+MODELS = {
+    "prior": {"model": r"x_n \sim \mathrm{Poisson}(\lambda)", "prior": r"\lambda \sim \mathrm{Gam}(a, b)"},
+    "line": {"model": r"t_n \sim \mathcal{N}(a + b x_n, \sigma^2)"},
+    "typed": {"model": r"p(x \mid \theta) = \theta x^{\theta - 1}", "given": ["0 < x < 1"]},
+    "no closed form": {"model": r"x_n \sim \mathrm{Gam}(a, b)"},
+    "boundary": {"model": r"x_n \sim \mathrm{Uniform}(0, \theta)"},
+}
+
+
+@cache
+def page(name):
+    return build(name) if name in TITLES else derive_model(**MODELS[name])
+
+
+def verdicts(markdown):
+    document = read_text(markdown)
+    return [(step.verdict, document.line_text(step.offset)) for step in check_page(document.statements)]
+
+
+@pytest.mark.parametrize("name", [*TITLES, *MODELS])
+def test_the_markdown_passes_a_strict_check(name):
+    found = verdicts(as_markdown(page(name)))
+    assert [step for step in found if not step[0].holds and step[0] != "assumed"] == []
+    assert sum(verdict.holds for verdict, _ in found) >= 5
+
+
+def test_a_slip_in_our_markdown_is_refuted():
+    spoilt = as_markdown(page("gaussian-bias")).replace(r"\frac{N - 1}{N}", r"\frac{N + 1}{N}")
+    assert [line for verdict, line in verdicts(spoilt) if verdict == "refuted" and "N + 1" in line]
+
+
+@pytest.mark.parametrize("name", [*TITLES, *MODELS])
+def test_no_latex_leaks_into_text_or_html(name):
+    assert "\\" not in as_text(page(name))
+    assert "<code>" not in html.as_html(page(name), figures=False)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles(tmp_path):
+    book = Derivation("Everything: 100% of #1 & more")
+    book.blocks = [block for name in (*TITLES, *MODELS) for block in page(name).blocks]
+    (tmp_path / "book.tex").write_text(as_latex(book, document=True))
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "book.tex"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stdout[-500:]
+
+
+@pytest.mark.parametrize(
+    ("name", "panels"), [("least-squares", 4), ("curve-map", 4), ("curve-bayes", 2), ("gaussian-bias", 1)]
+)
+def test_figures_are_drawn_inline(name, panels):
+    text = html.as_html(page(name))
+    drawing = ElementTree.fromstring(text[text.index("<svg") : text.index("<figcaption")])
+    assert sum(part.get("id", "").startswith("axes_") for part in drawing.iter()) == panels
+
+
+def test_without_matplotlib_the_page_says_how_to_get_it(monkeypatch):
+    monkeypatch.setattr(html, "find_spec", lambda _: None)
+    assert "pip install 'derivations[figures]'" in html.as_html(page("least-squares"))
+
+
+def test_words_stay_words():
+    own = Derivation("<script>\x1b[2J")
+    assert "<script>" not in html.as_html(own)
+    assert "\x1b" not in as_text(own)
+    assert as_markdown(own).startswith(r"# \<script>")
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(ValueError, match="gaussian-bias"):
+        build("gaussian")
