@@ -194,6 +194,19 @@ def test_value(case, either_way):
     np.testing.assert_equal(arguments, copies)
 
 
+def is_over_data_alone(case):
+    """Whether it is a single sum whose reference takes data of any length in its stride."""
+    arguments = arguments_of(case)
+    is_flat = all(np.shape(value) in ((), (N,)) for value in arguments.values())
+    return is_flat and case[0].startswith(r"\sum_{n=1}^N") and case[0].count(r"\sum") == 1
+
+
+@pytest.mark.parametrize("case", list(filter(is_over_data_alone, FORMULAS)), ids=lambda case: case[0])
+def test_long_data_take_the_quick_paths_to_the_same_value(case):
+    arguments = {name: np.resize(v, 70_001) if np.ndim(v) else v for name, v in arguments_of(case).items()}
+    np.testing.assert_allclose(kernel(case[0])(**arguments), case[1](**arguments), rtol=1e-9)
+
+
 def test_a_given_range_makes_a_limit_a_free_index():
     running_mean = kernel(r"\frac1i \sum_{n=1}^i x_n", given=[r"i = 1, \ldots, N"])
     np.testing.assert_array_equal(running_mean(x=[1, 3, 8]), [1, 2, 4])

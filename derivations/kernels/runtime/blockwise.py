@@ -30,7 +30,7 @@ def blocks(length: int, layouts: Sequence[tuple[int, ...]], others: int, held: i
     that it holds anyway has `held` entries, so nothing is won by a smaller workspace.
     """
     width = sum(map(math.prod, layouts)) + others
-    longest = min(max(_WORKSPACE, 3 * held) // max(width, 1), _LONGEST_BLOCK) or 1
+    longest = min(max(_WORKSPACE, 8 * held) // max(width, 1), _LONGEST_BLOCK) or 1
     step = (
         math.ceil(length / math.ceil(length / longest)) if length else 1
     )  # so that the last block is no stub

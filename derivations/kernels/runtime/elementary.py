@@ -51,12 +51,10 @@ def root(x: Values, order: Values) -> Values:
 
 def sign_power(x: Values, exponent: Values) -> Values:
     """sign(x) to a power, where the size is dealt with elsewhere: so 0 counts as positive."""
-    if x >= 0 if isinstance(x, float) else np.minimum.reduce(x, None, initial=0) == 0:
-        return (
-            np.float64(1)
-            if isinstance(x, float) and isinstance(exponent, float)
-            else np.ones(np.broadcast(x, exponent).shape)
-        )
+    if isinstance(x, float) and isinstance(exponent, float):
+        return np.float64(-1 if x < 0 else 1) ** exponent
+    if np.minimum.reduce(x, None, initial=0) == 0:
+        return np.ones(np.broadcast(x, exponent).shape)
     return np.where(x < 0, -1.0, 1.0) ** exponent
 
 

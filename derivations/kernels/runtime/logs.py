@@ -34,7 +34,7 @@ def log1p(x: Values) -> Values:
 
 def xlogy(weight: Values, x: Values) -> Values:
     """weight * log(x), but 0 where the weight is."""
-    if 0 < x < np.inf if isinstance(x, float) else _is_many(x) and _lies_between(0, x, np.inf):
+    if (isinstance(x, float) and 0 < x < np.inf) or (_is_many(x) and _lies_between(0, x, np.inf)):
         return weight * np.log(x)
     return scipy_special().xlogy(weight, x)
 

@@ -57,33 +57,23 @@ class Listing:
                 name for name, layout in buffers.items() if layout == line.layout and busy_until[name] <= at
             ]
             home = max(free, key=busy_until.__getitem__) if free else self.temporary()
-            buffers[home], busy_until[home], homes[line.target] = (
-                line.layout,
-                last_use.get(line.target, at),
-                home,
-            )
+            buffers[home], homes[line.target] = line.layout, home
+            busy_until[home] = last_use.get(line.target, at)
             self._lines[at] = _Line("", f"{code[:-1]}, out={home})", line.layout)
         return buffers
 
     def statements(self, movable: bool = True) -> list[str]:
-        """The lines, with short values that are used once put in place, if they are `movable`."""
+        """A short value that is used once is put in place. In a loop, one that reads a buffer must stay."""
         uses = Counter(name for line in self._lines for name in _TEMPORARY.findall(line.code))
         inlined: dict[str, str] = {}
         statements = []
         for line in self._lines:
             if "\n" in line.code:  # a loop: what it reads is computed before it
-                statements += [
-                    f"{name} = {inlined.pop(name)}"
-                    for name in _TEMPORARY.findall(line.code)
-                    if name in inlined
-                ]
+                waiting = filter(inlined.__contains__, _TEMPORARY.findall(line.code))
+                statements += [f"{name} = {inlined.pop(name)}" for name in waiting]
             code = _TEMPORARY.sub(lambda found: inlined.pop(found[0], found[0]), line.code)
-            if (
-                line.target
-                and uses[line.target] == 1
-                and len(code) < _LONGEST_INLINED
-                and (movable or "$" not in code)
-            ):
+            can_move = len(code) < _LONGEST_INLINED and (movable or "$" not in code)
+            if can_move and uses[line.target] == 1:
                 inlined[line.target] = f"({code})"
             else:
                 statements.append(f"{line.target} = {code}" if line.target else code)

@@ -34,10 +34,10 @@ def source_names(names: Mapping[Sym, str]) -> dict[Sym, str]:
 
 def write_source(result: Packed, parameters: Sequence[str], sizes: Collection[str]) -> str:
     """A module that defines `kernel`. The `sizes` are those of its parameters that count something."""
-    plans = [plan for size in sizes if (plan := Plan(result, Code(size)))]
+    plans = [Plan(result, Code(size)) for size in sizes]
     arguments = ", ".join(parameters)
     bodies = {"kernel": _direct(result, plans, arguments)}
-    bodies |= {_function_name(plan): _in_blocks(plan) for plan in plans}
+    bodies |= {_function_name(plan): _in_blocks(plan) for plan in plans if plan}
     # Both sides of a case are computed, and the side that is not chosen may be undefined.
     discards = any(isinstance(node, Map) and node.function == "rt.where" for node in result.walk())
     functions = [_function(name, arguments, body) for name, body in bodies.items()]
@@ -52,14 +52,21 @@ def _function_name(plan: Plan) -> str:
 
 def _direct(result: Packed, plans: list[Plan], arguments: str) -> list[str]:
     writer = Writer(Listing(count()))
-    for at, plan in enumerate(plans):
-        sizes = {" * ".join(sorted(map(writer.length, axes))): None for axes in plan.shapes()}
-        limit = 4 * TOO_MANY if plan.is_light else TOO_MANY
-        large = " or ".join(f"{size} > {limit}" for size in sizes if not _is_part(size, sizes))
-        largest = "".join(f" and {plan.size.text} >= {other.size.text}" for other in plans[at + 1 :])
-        needed = f" and rt.needs_converting({', '.join(plan.only_converts)})" if plan.only_converts else ""
-        writer.listing.write(f"if ({large}){largest}{needed}: return {_function_name(plan)}({arguments})")
+    for plan in filter(None, plans):
+        rivals = [other.size.text for other in plans if other is not plan and other.shapes()]
+        condition = " and ".join(_conditions(plan, rivals, writer))
+        writer.listing.write(f"if {condition}: return {_function_name(plan)}({arguments})")
     return _returning(writer.array(result).code, result, writer.listing)
+
+
+def _conditions(plan: Plan, rivals: list[str], writer: Writer) -> Iterator[str]:
+    """Blocks pay if an array is large, and the plan's size is the largest."""
+    sizes = {" * ".join(sorted(map(writer.length, axes))): None for axes in plan.shapes()}
+    limit = 4 * TOO_MANY if plan.is_light else TOO_MANY
+    yield "({})".format(" or ".join(f"{size} > {limit}" for size in sizes if not _is_part(size, sizes)))
+    yield from (f"{plan.size.text} >= {rival}" for rival in rivals)
+    if plan.only_converts:
+        yield f"rt.needs_converting({', '.join(plan.only_converts)})"
 
 
 def _is_part(size: str, sizes: Collection[str]) -> bool:
