@@ -194,17 +194,18 @@ class Demands:
     def _unknowns(self, movable: Mapping[Key, Cell], count: int) -> Iterator[list[Key]]:
         """What to solve for: first one symbol, since that is cheap, and not always the same one; then all."""
         groups: dict[Name, list[Key]] = {}
-        for key in movable:
-            groups.setdefault(key[0], []).append(key)
+        for key, cell in movable.items():
+            if cell.role != "weight":
+                groups.setdefault(key[0], []).append(key)
         enough = [name for name, keys in groups.items() if len(keys) >= count]
         subjects = [*self._subjects, *(name for tree in self.equations for name in _subjects(tree))]
         evident = [name for name in subjects if name in enough][:1]
-        others = [name for name in enough if len(groups[name]) <= 2 * count and name not in evident]
+        others = [name for name in enough if len(groups[name]) <= 3 * count and name not in evident]
         chosen = evident
         if others and (not evident or self.turn % 3 == 2):
             chosen = [others[self.turn // (3 if evident else 1) % len(others)], *evident]
         yield from (groups[name] for name in chosen)
-        if movable and (not chosen or len(groups) > 1):
+        if movable and not any(len(groups[name]) == len(movable) for name in chosen):
             yield list(movable)
 
 

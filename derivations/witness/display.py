@@ -5,6 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from derivations.formula.tree import Sym
+from derivations.witness.sampling.sampler import UNSEEN
 from derivations.witness.scope import Family
 from derivations.witness.values import Value, ball, entries, is_infinite, shape, table
 from derivations.witness.world import World
@@ -51,7 +52,7 @@ def show_apart(left: Value | None, right: Value | None) -> tuple[str, str]:
 
 def show_world(world: World) -> dict[Sym, str]:
     """The symbols that were drawn or assigned, sizes first."""
-    names = [key[0] for key, cell in world.cells.items() if cell.role != "hidden"] + list(world.assigned)
+    names = [key[0] for key, cell in world.cells.items() if cell.role not in UNSEEN] + list(world.assigned)
     ordered = sorted(dict.fromkeys(names), key=lambda name: not world.cast[name].is_size)
     return {Sym(*name): _symbol(world[name]) for name in ordered if name in world}
 

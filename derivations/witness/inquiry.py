@@ -16,13 +16,16 @@ from derivations.witness.fairness import breaks_declared_range, doubt_of
 from derivations.witness.observation import Observation, Status, observe
 from derivations.witness.sampling.climate import CLIMATES, climate
 from derivations.witness.sampling.sampler import INTEGERS, Key, Weather
-from derivations.witness.scope import Cast, Name
+from derivations.witness.scope import Cast, Name, allowance
 from derivations.witness.values import NotAnIntegerError, UndefinedError, UnsettledError, Value, exact
 from derivations.witness.world import World
 
 _ATTEMPTS = 8
 _ASSIGNING_ATTEMPTS = 5
 """After these, a symbol that an equation gives outright is solved for like any other."""
+_SETTLING_WORK = 20_000
+_RETRYING_WORK = 6_000
+"""A turn that has cost more than this makes no further attempt."""
 _MOST_LANDMARKS = 4
 
 
@@ -61,6 +64,7 @@ class Inquiry:
         is_extra, is_mild = turn >= len(CLIMATES), profile(self.claim).has(Trait.APPROXIMATE)
         chosen = climate(turn, self._landmarks if is_extra else (), mild=is_mild)
         steering: dict[Name, int] = {}
+        floor = self.budget.left - _RETRYING_WORK
         for attempt in range(_ATTEMPTS):
             weather = Weather(chosen, self.seed, turn, attempt, dict(steering))
             world = World(self._cast, self.budget, weather, self._demands_of(weather).assigned)
@@ -72,7 +76,7 @@ class Inquiry:
             if seen.error is None or seen.status is Status.DIFFERS:
                 return seen
             self.narrowed |= seen.status is Status.LOPSIDED and not seen.error.pole
-            if not world.drawn:
+            if not world.drawn or self.budget.left < floor:
                 break
             self._steer(seen.error, steering)
         return None
@@ -100,7 +104,9 @@ class Inquiry:
         demands = self._demands_of(world.weather)
         try:
             self.obstacle = "no sampled world meets the facts"
-            settled = demands.settle(world, frozen, on_edge=on_edge)
+            settled = None
+            with allowance(self.budget, _SETTLING_WORK):
+                settled = demands.settle(world, frozen, on_edge=on_edge)
             if settled is None:
                 raise UndefinedError(pole=True)
             self.obstacle = "a side is undefined in every sampled world"

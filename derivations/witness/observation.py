@@ -15,7 +15,7 @@ from derivations.formula.tree import Expr, Logic, Neg, Num, Reduction, Relation,
 from derivations.witness.compiler import evaluate
 from derivations.witness.nodes.algebra import ALLOWED_SIGNS, gaps
 from derivations.witness.nodes.folds import over
-from derivations.witness.sampling.sampler import Key
+from derivations.witness.sampling.sampler import UNSEEN, Key
 from derivations.witness.scope import name_of
 from derivations.witness.values import (
     DivergenceError,
@@ -204,7 +204,7 @@ def _vary(claim: UpTo, seen: Observation, settle: Settler) -> Observation:
 
 
 def _is_varied(key: Key, role: str) -> bool:
-    return role != "hidden" or key[2] == "outcome"
+    return role not in UNSEEN or key[2] == "outcome"
 
 
 def _offset(claim: UpTo, seen: Observation) -> Value:

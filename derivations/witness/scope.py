@@ -101,6 +101,7 @@ class Scope(dict[Name, Value]):
         self.memo: dict[object, tuple[list[Value], Value]] = {}
         self.branches: list[int] | None = None
         """While a method looks for kinks: the way that each comparison went."""
+        self.comparisons = 0
         self.bits = METHOD_BITS
         """The accuracy that quadrature and extrapolation aim for."""
         self.approximations = 0
@@ -112,6 +113,7 @@ class Scope(dict[Name, Value]):
         raise UnsettledError("a function is unknown")
 
     def branch(self, way: int) -> int:
+        self.comparisons += 1
         if self.branches is not None:
             self.branches.append(way)
         return way

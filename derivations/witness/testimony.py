@@ -25,6 +25,8 @@ _QUORUM = 2
 _FEWEST_TURNS = 3
 _AMPLE_WORK = 6_000
 """Past this, a costly claim makes do with the fewest turns."""
+_PATIENCE = 15_000
+"""The work that may go on unusable worlds, and as much again for each world that agrees."""
 _EXTRA_TURNS = 32
 _EXTRA_WORK = {False: 400, True: 3_000}
 """A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
@@ -126,6 +128,7 @@ class _Hearing:
         self.agreed: list[Observation] = []
         self.solid = 0
         """Of the worlds that agreed, how many had no size of 1, in which too much is true."""
+        self.wasted = 0
         self.is_rugged = False
 
     def failure(self) -> Observation | None:
@@ -153,8 +156,10 @@ class _Hearing:
         for turn in range(self.worlds + _EXTRA_TURNS):
             if not self._goes_on(turn):
                 break
+            before = self.inquiry.budget.left
             seen = self.inquiry.visit(turn)
             if seen is None:
+                self.wasted += before - self.inquiry.budget.left
                 obstacle = obstacle or self.inquiry.obstacle
                 continue
             if seen.status is not Status.AGREES:
@@ -181,10 +186,12 @@ class _Hearing:
 
     def _goes_on(self, turn: int) -> bool:
         spent = self.start - self.inquiry.budget.left
+        if self.wasted > _PATIENCE * (1 + len(self.agreed)):
+            return False
+        if self.solid < _QUORUM:
+            return turn < (2 * self.worlds if self.agreed else self.worlds)
         if turn < min(_FEWEST_TURNS, self.worlds):
             return True
-        if self.solid < _QUORUM:
-            return turn < 2 * self.worlds if self.agreed else turn < self.worlds and spent < 4 * _AMPLE_WORK
         return spent < (_AMPLE_WORK if turn < self.worlds else _EXTRA_WORK[self.is_rugged])
 
     def _hunt(self) -> Observation | None:

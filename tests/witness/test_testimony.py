@@ -4,7 +4,8 @@ import pytest
 
 from derivations.context.standalone import problem
 from derivations.formula.budget import Budget
-from derivations.witness.testimony import Finding, examine
+from derivations.formula.tree import Sym
+from derivations.witness.testimony import Finding, Screen, examine
 
 # claim, the text to replace, its replacement, givens
 ALGEBRA = [
@@ -117,11 +118,8 @@ RELATIONS = [
 ]
 
 
-def testimony(claim, *given, **options):
+def heard(claim, *given, **options):
     return examine(problem(claim, given), Budget(300_000), **options)
-
-
-testimony.__test__ = False
 
 
 @pytest.mark.parametrize(
@@ -130,5 +128,84 @@ testimony.__test__ = False
 def test_a_true_claim_holds_and_its_slip_fails(case):
     claim, old, new, *given = case
     assert old in claim
-    assert testimony(claim, *given).finding is Finding.HOLDS
-    assert testimony(claim.replace(old, new, 1), *given).finding is Finding.FAILS
+    assert heard(claim, *given).finding is Finding.HOLDS
+    assert heard(claim.replace(old, new, 1), *given).finding is Finding.FAILS
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"9^{9^{9^9}} = 1",
+        r"\sum_{k=1}^{10^{13}} k = 1",
+        r"((10^9)!)! = 5",
+        r"\lfloor 10^{10^{10}} \rfloor = 1",
+        r"\zeta(10^{20}) = 1",
+        r"\int_0^\infty \frac{\sin x}{x} dx = \frac{\pi}{2}",
+        r"\sum_{k=1}^\infty \frac{\sin k}{k} = \frac{\pi - 1}{2}",
+        r"\ln(-x^2 - 1) = \ln(-x^2 - 1)",
+    ],
+)
+def test_what_cannot_be_computed_is_unknown_and_says_why(claim):
+    testimony = heard(claim)
+    assert testimony.finding is Finding.UNKNOWN
+    assert testimony.reason
+    assert "bug" not in testimony.reason
+
+
+def test_nothing_holds_vacuously():
+    assert heard("x = x + y - y", "x^2 + y^2 < 0").finding is Finding.UNKNOWN
+    assert heard(r"e^x = 0 \Rightarrow x = 1").finding is Finding.UNKNOWN
+
+
+def test_an_undeclared_symbol_narrows_the_domain():
+    testimony = heard(r"\ln x^2 = 2 \ln x")
+    assert (testimony.finding, testimony.narrowed) == (Finding.HOLDS, True)
+    assert not heard(r"\ln x^2 = 2 \ln x", "x > 0").narrowed
+
+
+def test_a_pole_in_a_declared_range_refutes_nothing():
+    assert heard(r"\frac{n^2 - 1}{n - 1} = n + 1", r"n \in \mathbb{N}").finding is Finding.HOLDS
+
+
+def test_divergence_equals_infinity():
+    assert heard(r"\sum_{k=1}^\infty \frac{1}{k} = \infty").finding is Finding.HOLDS
+    assert heard(r"\int_0^1 \frac{1}{x} dx = -\infty").finding is Finding.FAILS
+
+
+def test_a_counterexample_is_small_and_round():
+    testimony = heard(
+        r"E\left[\left(\sum_{n=1}^N x_n\right)^2\right] = N^2 v / 3", r"x_n \sim \mathcal{N}(0, v)"
+    )
+    assert testimony.values == {Sym("N"): "1", Sym("v"): "1"}
+    assert (testimony.left, testimony.right) == ("1", "1/3")
+
+
+def test_sides_are_shown_to_the_digit_at_which_they_differ():
+    testimony = heard(r"\sqrt{2} = \sqrt{2} + 10^{-12}")
+    assert testimony.left != testimony.right
+    assert testimony.left.startswith("1.41421356237")
+
+
+def test_a_claim_that_is_true_for_positive_values_fails_partly():
+    assert heard(r"\sqrt{x^2} = x").partly
+    assert not heard("x + 1 = x").partly
+
+
+def test_the_testimony_does_not_depend_on_earlier_calls():
+    posed = problem(r"\mathrm{Var}(X + Y) = \mathrm{Var}(X) + \mathrm{Var}(Y)", ())
+    budgets = Budget(300_000), Budget(300_000)
+    assert examine(posed, budgets[0]) == examine(posed, budgets[1])
+    assert budgets[0].left == budgets[1].left
+
+
+@pytest.mark.parametrize(
+    ("wrong", "still_wrong", "right"),
+    [
+        (r"\int_0^a x \, dx = a^2", r"\int_0^a x \, dx = a^2 / 3", r"\int_0^a x \, dx = a^2 / 2"),
+        (r"2 x = a \iff x = a", r"3 x = a \iff x = a", r"2 x = a \iff x = a / 2"),
+    ],
+)
+def test_a_screen_passes_only_the_edits_that_mend(wrong, still_wrong, right):
+    screen = Screen(problem(wrong, ()), Budget(300_000))
+    assert not screen.may_hold(problem(still_wrong, ()).claim)
+    assert screen.may_hold(problem(right, ()).claim)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import count, pairwise
 from typing import TypeAlias
@@ -61,6 +62,9 @@ def integrate(function: Function, low: Value, high: Value, scope: Scope, *, kink
     if direction <= 0:
         return direction and -integrate(function, high, low, scope, kinked=kinked)
     low, high = ball(low), ball(high)
+    if kinked and _hides_kinks(function, _chart(low, high)(arb(_OFFSET))[0], scope):
+        # Only the slowest rule is sure to notice a kink that it was not told of.
+        return _double_exponential(function, low, high, scope)
     ends = [low, *(_kinks(function, _chart(low, high), scope) if kinked else ()), high]
     return total(_smooth_integral(function, *piece, scope) for piece in pairwise(ends))
 
@@ -88,6 +92,15 @@ def _chart(low: Value, high: Value) -> Chart:
     if is_infinite(low):
         return whole_line if is_infinite(high) else below
     return above if is_infinite(high) else between
+
+
+def _hides_kinks(function: Function, point: Value, scope: Scope) -> bool:
+    """Whether it makes comparisons inside a method of its own, such as an inner integral."""
+    taken: list[int] = []
+    before = scope.comparisons
+    with scope.watching(taken), suppress(UndefinedError):
+        function(point)
+    return not taken and scope.comparisons > before
 
 
 def _kinks(function: Function, chart: Chart, scope: Scope) -> list[Value]:
@@ -174,9 +187,11 @@ def _legendre_rule(order: int, _precision: int) -> list[tuple[Value, Value]]:
 
 def _double_exponential(function: Function, low: Value, high: Value, scope: Scope) -> Value:
     chart = _chart(low, high)
+    scope.approximations += 1
 
     def mapped(u: Value) -> Value:
         scope.budget.spend(8)
+        u = u.mid()
         is_near_an_end = abs(u) > 60 and not is_infinite(high if u > 0 else low)
         if not is_near_an_end:
             x, slope = chart(u)
@@ -217,11 +232,16 @@ def _peak(height: Callable[[float], float], heights: list[float]) -> tuple[float
         _PROBES[best - 1 : best + 2],
         heights[best - 1 : best + 2],
     )
+    calm = 0
     for _ in range(60):
-        if top - min(at_left, at_right) < 4:
+        is_steep = top - min(at_left, at_right) > 4
+        # Gentle slopes may still be the heavy tails of a spike, so look a few times more.
+        if calm >= 3 and not is_steep:
             break
-        trial = (left + centre) / 2 if top - at_left > top - at_right else (centre + right) / 2
+        goes_left = at_left < at_right if is_steep else centre - left > right - centre
+        trial = (centre + (left if goes_left else right)) / 2
         level = height(trial)
+        calm = calm + 1 if level < top + 0.3 and not is_steep else 0
         if level > top and trial < centre:
             right, at_right, centre, top = centre, top, trial, level
         elif level > top:

@@ -30,7 +30,7 @@ from derivations.formula.tree import (
     Relation,
     Sym,
 )
-from derivations.witness.compiler import Run, Trait, compiled, counting, profile, translates
+from derivations.witness.compiler import Run, Trait, compiled, counting, profile, remembered, translates
 from derivations.witness.nodes import functions
 from derivations.witness.scope import Family, Indices, Member, Scope, name_of
 from derivations.witness.values import (
@@ -54,6 +54,8 @@ from derivations.witness.values import (
 )
 
 _CONSTANTS: dict[str, Callable[[], Value]] = {"pi": arb.pi, "e": arb.const_e, "infinity": arb.pos_inf}
+
+_WORTH_REMEMBERING = 8
 
 ALLOWED_SIGNS = {"=": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 """The signs of left minus right with which each comparison holds."""
@@ -178,7 +180,11 @@ def _divide(tree: Div) -> Run:
 
 @translates(Pow)
 def _power(tree: Pow) -> Run:
-    return _binary(functions.power, tree.base, tree.exponent, tree)
+    run = _binary(functions.power, tree.base, tree.exponent, tree)
+    is_inverse = isinstance(tree.exponent, Neg) or (
+        isinstance(tree.exponent, Num) and tree.exponent.value < 0
+    )
+    return remembered(tree, run) if is_inverse and profile(tree).cost > _WORTH_REMEMBERING else run
 
 
 def _binary(operation: Callable[[Value, Value], Value], left: Expr, right: Expr, culprit: Expr) -> Run:

@@ -64,7 +64,7 @@ def _blamed(tree: Expr, run: Run) -> Run:
 
     def shielded(scope: Scope) -> Value:
         try:
-            with scope.watching(None):
+            with scope.watching(scope.branches if isinstance(tree, Derivative) else None):
                 return run(scope)
         except UndefinedError as error:
             raise error.blaming(tree) from None

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
+from derivations.context.errors import MeaningError
+from derivations.context.shapes import shape_of
 from derivations.formula.tree import Expr, Reduction, SetOf, Sym
 from derivations.witness.compiler import (
     Run,
     Trait,
     compiled,
+    counting,
     free_names,
     function_of,
     profile,
@@ -28,9 +31,11 @@ from derivations.witness.values import (
     add,
     ball,
     blocks,
+    identity,
     integer,
     is_infinite,
     matrix,
+    mismatch,
     multiply,
     sign,
     total,
@@ -119,9 +124,23 @@ def _reduction(tree: Reduction) -> Run:
             points = _points(tree, scope)
         except EndlessError:
             return _endless(tree, scope)
-        return combine(_at_points(tree, scope, body, points)) if combine else _finite_extremum(tree, scope)
+        if combine is None:
+            return _finite_extremum(tree, scope)
+        values = _at_points(tree, scope, body, points)
+        return combine(values) if values else _empty(tree, scope)
 
     return remembered(tree, run)
+
+
+def _empty(tree: Reduction, scope: Scope) -> Value:
+    """With no term to show it, the shape has to come from the setting."""
+    if tree.fold not in ("sum", "product"):
+        return _COMBINE[tree.fold]([])
+    try:
+        rows, columns = (counting(size)(scope) for size in shape_of(tree.body, scope.cast.setting))
+    except MeaningError:
+        raise mismatch() from None
+    return identity(rows) if tree.fold == "product" else matrix(rows, columns, [0] * (rows * columns))
 
 
 def _finite_extremum(tree: Reduction, scope: Scope) -> Value:
@@ -206,7 +225,7 @@ def _extremum(tree: Reduction, scope: Scope) -> Value:
             raise UndefinedError
         return direction * body(point)
 
-    rows, columns = (integer(compiled(size)(scope)) for size in variable.shape)
+    rows, columns = (counting(size)(scope) for size in variable.shape)
     point, best = maximise(lambda cells: objective(matrix(rows, columns, cells)), rows * columns, span, scope)
     if not tree.fold.startswith("arg"):
         return direction * best

@@ -76,7 +76,7 @@ def link_key(name: Name) -> Key:
 
 def class_weights(world: Sampler, measure: Name, given: Iterable[tuple[Member, Value]]) -> list[Value]:
     """The probability of each class together with some outcomes, up to a constant factor."""
-    weights = [world.cell((measure, (), c), POSITIVE, "hidden") for c in CLASSES]
+    weights = [world.cell((measure, (), c), POSITIVE, "weight") for c in CLASSES]
     for member, value in given:
         weights = [a * b for a, b in zip(weights, _likelihoods(world, measure, member, value), strict=True)]
     return weights
@@ -97,7 +97,7 @@ def _weight(world: Sampler, measure: Name, member: Member, klass: int, value: Va
     key = (member.name, _law_indices(world, member))
     klass = 0 if link(world, member) == "aloof" else klass
     offset, *slopes = [
-        world.cell((*key, (measure, klass, n)), REALS, "hidden") for n in range(1 + len(entries(value)))
+        world.cell((*key, (measure, klass, n)), REALS, "weight") for n in range(1 + len(entries(value)))
     ]
     line = offset + sum(slope * x for slope, x in zip(slopes, entries(value), strict=True))
     return line * line + 0.25

@@ -9,7 +9,7 @@ from typing import Protocol
 from flint import arb
 
 from derivations.context.problem import SCALAR, Law
-from derivations.formula.tree import Expr
+from derivations.formula.tree import Expr, apply
 from derivations.witness.compiler import Trait, counting, evaluate, function_of, profile
 from derivations.witness.methods.gaussian import gaussian_integral
 from derivations.witness.methods.quadrature import integrate
@@ -128,20 +128,24 @@ class Named:
 
 
 class Normal(Named):
+    """A scalar, a vector, or a matrix with a covariance among its rows and one among its columns."""
+
     def __init__(self, member: Member, law: Law, expansion: Expansion) -> None:
         super().__init__(member, law, expansion)
         self._moments: dict[Positions, Polynomial] = {(): constant(1)}
+        mean, *spreads = law.parameters
+        self._spread = spreads[0] if len(spreads) == 1 else apply("kron", *spreads)
         with joint.as_member(self.world, member):
-            self._mean, self._covariance = map(expansion.expand, law.parameters)
+            self._mean, self._covariance = expansion.expand(mean), expansion.expand(self._spread)
         if not self.parents:
             self._root()
 
     def _root(self) -> Value:
         """Raises unless the covariance is one."""
         try:
-            return joint.covariance_root(self._value(self.law.parameters[1]), math.prod(self.layout))
+            return joint.covariance_root(self._value(self._spread), math.prod(self.layout))
         except UndefinedError as error:
-            raise error.blaming(self.law.parameters[1]) from None
+            raise error.blaming(self._spread) from None
 
     def moment(self, positions: Positions, klass: int) -> Polynomial:
         """By Stein's lemma, E[x_i m] = E[x_i] E[m] + the sum over j of Cov[x_i, x_j] E[dm/dx_j]."""
@@ -161,7 +165,7 @@ class Normal(Named):
         scale, layout = (2 * arb.pi()).sqrt() ** -size, (size, 1)
 
         def standardised(z: Value) -> Value:
-            return function(add(mean, multiply(root, z)))
+            return function(add(mean, matrix(*self.layout, entries(multiply(root, z)))))
 
         def bell(z: Value) -> Value:
             return (-ball(multiply(transpose(z), z)) / 2).exp() * scale
@@ -214,7 +218,7 @@ class Multinomial(Named):
         return total(function(point) * self.density(point) for point in points)
 
 
-_SPECIAL: dict[str, type[Named]] = {"normal": Normal, "multinomial": Multinomial}
+_SPECIAL: dict[str, type[Named]] = {"normal": Normal, "matrix normal": Normal, "multinomial": Multinomial}
 
 
 class Correlated:

@@ -28,8 +28,9 @@ from derivations.witness.values import (
 Key: TypeAlias = tuple[Name, Indices, Hashable]
 """A symbol, a member of its family, and which of that member's numbers."""
 
-Role: TypeAlias = Literal["scalar", "entry", "count", "dimension", "index", "hidden"]
-"""A hidden cell is a coefficient of an unknown function or law, which no report shows."""
+Role: TypeAlias = Literal["scalar", "entry", "count", "dimension", "index", "hidden", "weight"]
+UNSEEN = ("hidden", "weight")
+"""The coefficients of an unknown function, and the points and the weights of an unknown law. No report shows them."""
 
 _MOST_ENTRIES = 2500
 _WAVES = 2
@@ -87,7 +88,7 @@ class Sampler(Scope):
         elif (known := self.drawn.get(key)) and known.span is span:
             cell = known
         else:
-            rank = -1 if key[1] or role in ("entry", "hidden") else self.cast.rank(key[0], role)
+            rank = -1 if key[1] or role == "entry" or role in UNSEEN else self.cast.rank(key[0], role)
             value = self.draw(span, role, self.dice(key, rank))
             cell = self.drawn[key] = Cell(value, span, role)
         self.cells[key] = cell
@@ -97,7 +98,7 @@ class Sampler(Scope):
         """As if these symbols had not been asked for."""
         for name in names:
             self.pop(name, None)
-        for key in [key for key, cell in self.cells.items() if key[0] in names and cell.role != "hidden"]:
+        for key in [key for key, cell in self.cells.items() if key[0] in names and cell.role not in UNSEEN]:
             del self.cells[key]
 
     def redraw(self, key: Key, cell: Cell, attempt: int) -> Value:
@@ -118,7 +119,7 @@ class Sampler(Scope):
             return climate.size(span, dice, of_matrix=role == "dimension")
         if span.integer:
             return climate.whole(span, dice)
-        return (_HIDDEN if role == "hidden" else climate).real(span, dice)
+        return (_HIDDEN if role in UNSEEN else climate).real(span, dice)
 
     def steered(self, name: Name, span: Range) -> Range:
         """Where the claim was undefined, try positive values, then fractions, large values and integers."""
