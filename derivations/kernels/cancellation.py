@@ -28,7 +28,7 @@ from derivations.formula.tree import (
 from derivations.kernels.factors import Factors, added, factors_of, multiplied, negated, terms_of
 from derivations.kernels.fused import is_scalar
 from derivations.kernels.linear import constant, length, linear
-from derivations.kernels.signs import is_integer, is_nonnegative
+from derivations.kernels.signs import is_integer, is_nonnegative, is_positive
 
 _HALF = Fraction(1, 2)
 
@@ -78,8 +78,6 @@ def _complement(atom: Expr, weight: Fraction, setting: Setting) -> Expr | None:
             return Neg(Mul((TWO, Pow(apply("sinh", Div(x, TWO)), TWO))))
         case Pow(Apply("tanh", (x,)), power) if power == TWO:
             return Pow(apply("sech", x), TWO)
-        case Apply("sqrt", (base,)) if excess := beyond_one(base):
-            return Neg(Div(excess, Add((ONE, atom))))
         case Pow(base, power) if (excess := beyond_one(base)) and is_nonnegative(base, setting):
             return Neg(apply("expm1", apply("xlog1py", power, excess)))
         case Pow(base, power) if (
@@ -121,8 +119,27 @@ def _of_two_terms(tree: Add, setting: Setting) -> Expr | None:
         match first, second:
             case Apply("exp", (x,)), Neg(Apply("exp", (y,))) if linear(x) == linear(Neg(y)):
                 return Mul((TWO, apply("sinh", x)))
+            case Apply("sqrt", (square,)), _ if found := _conjugate(square, negated(second), setting):
+                return found
+            case Neg(Apply("sqrt", (square,))), _ if found := _conjugate(square, second, setting):
+                return Neg(found)
         if found := _centred(_Monomial(first, setting), _Monomial(second, setting)):
             return found
+    return None
+
+
+def _conjugate(square: Expr, other: Expr, setting: Setting) -> Expr | None:
+    """sqrt(u) - v is (u - v²) / (sqrt(u) + v), which is better if v² cancels on paper."""
+    is_root = isinstance(other, Apply) and other.function == "sqrt"
+    size = constant(other)
+    squared = linear(other.children[0] if is_root else Pow(other, TWO) if size is None else number(size**2))
+    whole = linear(square)
+    cancels = all(whole.terms.get(atom) == weight for atom, weight in squared.terms.items())
+    if not cancels or squared.constant not in (0, whole.constant):
+        return None
+    gap = (whole - squared).tree()
+    if is_positive(other, setting) or (is_root and is_positive(gap, setting)):
+        return Div(gap, Add((apply("sqrt", square), other)))
     return None
 
 

@@ -6,6 +6,7 @@ value as `coefficient * exp(exponent)`, with a coefficient of ordinary size, and
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from derivations.context.problem import Setting
@@ -40,7 +41,8 @@ from derivations.kernels.fused import is_scalar, shape
 from derivations.kernels.linear import constant
 from derivations.kernels.signs import is_integer, is_nonnegative, is_positive
 
-_GROWING = frozenset({"exp", "gamma", "factorial", "binomial", "det", "cosh"})
+_GROWING = frozenset({"exp", "gamma", "factorial", "binomial", "det", "cosh", "sinh"})
+_TINY = number(Fraction(1, 2**1000))
 _COSH_IS_EXP = number(50)  # from here on cosh grows as exp does, to 40 digits
 
 
@@ -65,6 +67,8 @@ class Logarithms:
                 return apply("log1p", self.stabilise(x))
             case Pow(Reduction("product"), power) if free_symbols(power) or constant(power) is not None:
                 return self._scaled(tree).tree()  # a geometric mean
+            case Pow(Reduction("sum", body=Pow(entry, order)) as base, power) if power == Div(ONE, order):
+                return self._norm(base, entry, order) or tree.map(self.stabilise)
             case Apply("root", (Reduction("product") as base, order)):
                 coefficient, exponent = self._scaled(base)
                 root = ONE if coefficient == ONE else apply("root", coefficient, order)
@@ -72,6 +76,15 @@ class Logarithms:
             case Mul() | Div():
                 return self._product(tree)
         return tree.map(self.stabilise)
+
+    def _norm(self, total: Reduction, entry: Expr, order: Expr) -> Expr | None:
+        """A p-norm, in units of its largest entry, as p may be large."""
+        is_norm = is_positive(order, self._setting) and is_nonnegative(entry, self._setting)
+        if not (is_norm and free_symbols(order) and self._is_scalar(entry)):
+            return None
+        entry = self.stabilise(entry)
+        unit = apply("max", total.but(fold="max", body=entry), _TINY)
+        return Mul((unit, Pow(total.but(body=Pow(Div(entry, unit), order)), Div(ONE, order))))
 
     def _is_scalar(self, tree: Expr) -> bool:
         return is_scalar(tree, self._setting)
@@ -215,6 +228,9 @@ class Logarithms:
                 near = apply("min", apply("abs", x), _COSH_IS_EXP)
                 excess = Mul((TWO, Pow(apply("sinh", Div(near, TWO)), TWO)))
                 return Scaled(Add((ONE, excess)), minus(apply("abs", x), near))
+            case "sinh":
+                rest = apply("expm1", Neg(Mul((TWO, apply("abs", x)))))
+                return Scaled(Div(multiplied(self._sign(x), Neg(rest)), TWO), apply("abs", x))
             case "erfc" if logged:
                 return Scaled(ONE, apply("log_erfc", x))
             case "factorial":

@@ -68,6 +68,8 @@ class Plan:
 
     def _is_worth_filling(self) -> bool:
         """Filling repeats the work of any folds, which pays only to avoid arrays larger than the result."""
+        if any(isinstance(node, Dot) and _is_matrix_product(node, self.result) for node in self._nodes):
+            return False  # BLAS has blocks of its own
         if self.passes:
             return any(len(axes) > len(self.result.core) for axes in self.shapes())
         return self._has_temporaries(self.result.body)
@@ -81,6 +83,13 @@ class Plan:
     def shapes(self) -> list[tuple[Axis, ...]]:
         """The axes of each array that would be long."""
         return [node.axes for node in self._nodes if any(map(self._is_long, node.axes))]
+
+
+def _is_matrix_product(node: Dot, result: Packed) -> bool:
+    """Whether it gives the result's rows and columns from operands that each lack one of them."""
+    return set(node.axes) == set(result.core) and all(
+        set(node.axes) - set(side.axes) for side in node.operands
+    )
 
 
 class _BlockWriter(Writer):
