@@ -56,3 +56,9 @@ def test_commands(command, expected):
     )
     assert "Traceback (most recent call last)" not in run.stdout
     assert doctest.OutputChecker().check_output(expected, run.stdout, LOOSELY), run.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
