@@ -42,6 +42,11 @@ TREES = {
     "x^*": Sym("x", accents=("star",)),
     "x_{ij}": t.Index(x, (i, j)),
     "x_{i+1}": t.Index(x, (total(i, ONE),)),
+    "x_{2n}": t.Index(x, (product(TWO, n),)),
+    "x_{1j} + x_{2j}": total(t.Index(x, (ONE, j)), t.Index(x, (TWO, j))),
+    r"\|X\|_2": apply("norm", X, TWO),
+    r"\sigma(a + b)": t.Call(Sym("sigma"), (total(a, b),)),
+    r"\begin{matrix} 1 & \dots & 0 \\ \vdots & \ddots & \vdots \\ 0 & \dots & 1 \end{matrix}": Sym("I"),
     "x_{12}": t.Index(x, (t.number(12),)),
     r"\mathbf{X}_{12}": t.Index(Sym("X", "bold"), (ONE, TWO)),
     r"x_{i \bullet}": t.Index(x, (i, Sym("bullet"))),
@@ -100,7 +105,7 @@ SPELLINGS = [
     (r"\underbrace{a b}_{c = 1} + \textcolor{red}{x} \hphantom{y}", "ab + x"),
     (r"\Sigma_{i=1}^n x_i", r"\sum\limits_{i=1}^{n} x_i"),
     (r"\underset{x}{\operatorname{arg\,min}} f(x)", r"\arg\min_x f(x)"),
-    ("||x||_2^2 + |a||b|", r"\lVert x \rVert^2 + \left|a\right| \left|b\right|"),
+    ("||x||_F^2 + |a||b|", r"\lVert x \rVert^2 + \left|a\right| \left|b\right|"),
     (r"p(x \lvert y) + p\left(\left. x \right| y\right) + p(x; y)", "p(x|y) + p(x|y) + p(x|y)"),
     ("10,000 + 1{,}500 + 1.5e-3", "10000 + 1500 + 0.0015"),
     ("<x, y> + tr A + C_n^k", r"\langle x, y \rangle + \mathrm{tr}(A) + \binom{n}{k}"),
@@ -182,6 +187,7 @@ def test_it_reads_as(source, explicit):
         r"1 + 2 + 4 + \cdots",
         r"x_1 - x_2 + \dots + x_n",
         r"a + \dots + z",
+        r"\begin{matrix} 0 & \dots & a_n \end{matrix}",
     ],
 )
 def test_dots_with_no_sure_pattern_are_left_alone(source):

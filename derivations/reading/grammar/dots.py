@@ -263,27 +263,36 @@ def fold_table(rows: list[list[Expr]], span: Span) -> Expr:
     """A matrix, with the dots in its rows and columns folded where they follow a pattern."""
     if not any(is_dots(cell) for row in rows for cell in row):
         return Matrix(tuple(map(tuple, rows)), span=span)
-    if diagonal := _diagonal(rows):
-        return Apply("diag", (Matrix(((diagonal,),), span=span),), span=span)
+    if diagonal := _diagonal(rows, span):
+        return diagonal
     variable = _unused([cell for row in rows for cell in row])
     lines: list[Expr] = []
     for row in rows:
-        cells = row[:1] if all(map(is_dots, row)) else fold_dots(row, "row", variable)
+        cells = row[:1] if all(map(is_dots, row)) else _fold_entries(row, "row", variable)
         lines.append(cells[0] if len(cells) == 1 else Matrix((tuple(cells),), span=span))
-    stacked = fold_dots(lines, "stack")
-    return Matrix(tuple(_cells(line) for line in stacked), span=span)
+    return Matrix(tuple(_cells(line) for line in _fold_entries(lines, "stack")), span=span)
+
+
+def _fold_entries(entries: list[Expr], fold: Fold, variable: Sym | None = None) -> list[Expr]:
+    """In a matrix, `0 ... a` is a run of zeros more often than a count from 0 to a."""
+    is_sparse = any(ZERO in _cells(entry) for entry in entries)
+    return entries if is_sparse else fold_dots(entries, fold, variable)
 
 
 def _cells(line: Expr) -> tuple[Expr, ...]:
     return line.rows[0] if isinstance(line, Matrix) and len(line.rows) == 1 else (line,)
 
 
-def _diagonal(rows: list[list[Expr]]) -> Expr | None:
-    """The column of diagonal entries, if they follow a pattern and all the others are zero."""
+def _diagonal(rows: list[list[Expr]], span: Span) -> Expr | None:
+    """The matrix, if its diagonal follows a pattern and all its other entries are zero."""
     if len(rows) < 3 or any(len(row) != len(rows) for row in rows):
         return None
     others = [cell for i, row in enumerate(rows) for j, cell in enumerate(row) if i != j]
     if not all(cell == ZERO or is_dots(cell) for cell in others):
         return None
-    entries = fold_dots([row[i] for i, row in enumerate(rows)], "stack")
-    return entries[0] if len(entries) == 1 else None
+    entries = [row[i] for i, row in enumerate(rows)]
+    if not is_dots(entries[0]) and all(entry == entries[0] or is_dots(entry) for entry in entries):
+        identity = Sym("I", span=span)
+        return identity if entries[0] == ONE else Mul((entries[0], identity), span=span)
+    column = fold_dots(entries, "stack")
+    return Apply("diag", (Matrix((tuple(column),), span=span),), span=span) if len(column) == 1 else None

@@ -218,10 +218,13 @@ def _family(parser: Parser, item: Item) -> Expr:
 
 
 def _norm(parser: Parser, item: Item) -> Expr:
-    args = [parser.expression(item.parts[0], item)]
-    if item.sub and plain(item.sub) not in ("2", "F"):
-        args.append(parser.expression(item.sub, item))
-    return Apply("norm", tuple(args), span=Span(item.start, max(item.end, item.sub_end)))
+    """The 2 of a matrix's norm means the spectral one, though many write it for Frobenius's."""
+    content, order = item.parts[0], plain(item.sub or ())
+    of_matrix = order == "2" and all(part.text[0].isupper() for part in content if part.kind == "name")
+    is_plain = order == "F" or (of_matrix and parser.turns(item, "the norm is Frobenius's", strained=True))
+    args = [content] if is_plain or not item.sub else [content, item.sub]
+    span = Span(item.start, max(item.end, item.sub_end))
+    return Apply("norm", tuple(parser.expression(arg, item) for arg in args), span=span)
 
 
 def _angled(parser: Parser, item: Item, span: Span) -> Expr:

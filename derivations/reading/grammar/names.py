@@ -119,6 +119,8 @@ def _likelier(
         return True, "none"
     if factor:
         return False, "slight" if group.space == TIGHT and not is_sum else "none"
+    if item.is_name("sigma") and item.bare and group.space == TIGHT:
+        return True, "real"
     if is_sum and item.sub and all(part.text in _INDICES for part in item.sub):
         return False, "real"
     if (item.text in _USUAL_FUNCTIONS or item.font in ("cal", "bb")) and not _is_complement(content):

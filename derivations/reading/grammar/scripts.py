@@ -20,7 +20,7 @@ from derivations.formula.tree import (
     number,
 )
 from derivations.reading.grammar.parser import Parser
-from derivations.reading.grammar.usage import key
+from derivations.reading.grammar.usage import is_multiple, key
 from derivations.reading.latex.items import Item, Items, has, plain, span_of, split
 
 _LABEL = re.compile(r"ML|LS|MM|KL|UB|LB|MC|(?=.*[aeouAEOU])(?!abc|ABC|.*ij)[a-zA-Z]{3,}")
@@ -82,6 +82,12 @@ def _indices(parser: Parser, piece: Items, owner: Item, alone: bool) -> list[Exp
     """Letters and digits side by side are separate indices."""
     if not piece or has(piece, "plus", "fraction") or _is_product(piece):
         return [parser.expression(piece, owner)]
+    if is_multiple(piece):
+        multiplies = owner.text not in parser.usage.matrices
+        if multiplies != parser.turns(
+            piece[0], f"{plain(piece)} is {'two indices' if multiplies else 'one index'}"
+        ):
+            return [parser.expression(piece, owner)]
     paired = alone and (owner.text in parser.usage.matrices or len(piece) > 1 or _is_matrix(owner))
     indices: list[Expr] = []
     for position, item in enumerate(piece):

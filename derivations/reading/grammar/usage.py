@@ -30,6 +30,11 @@ def is_lone(content: Items) -> bool:
     return len(content) == 1 and content[0].kind in ("name", "number", "constant", "times", "plus", "text")
 
 
+def is_multiple(script: Items) -> bool:
+    """Whether a script could be the product 2n, and not only the two indices 2 and n."""
+    return [item.kind for item in script] == ["number", "name"] and script[0].text in tuple("23456789")
+
+
 class Usage:
     def __init__(self, formulas: Iterable[Items]) -> None:
         self.called: set[Key] = set()
@@ -97,7 +102,7 @@ class Usage:
 
     def _note_indices(self, letter: str, script: Items) -> None:
         if len(script) > 1:
-            if not has(script, "plus", "times"):
+            if not (has(script, "plus", "times") or is_multiple(script)):
                 self.matrices.add(letter)
         elif script[0].kind == "number" and script[0].text != "10":
             digits = script[0].text
