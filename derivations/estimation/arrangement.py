@@ -104,7 +104,7 @@ def set_beside(above: list[sp.Expr], below: list[sp.Expr]) -> list[sp.Expr]:
         return [f for f in above if not _is_count(f)]
     wide = [f for f in above if f.has(*_WIDE) or (f.is_Pow and sp.denom(f.base) != 1)]
     quotient = any(f.is_Add for f in wide) and any(f.is_Add for f in below)
-    return [] if quotient or any(f.has(ExprWithLimits) for f in below) else wide
+    return [] if quotient or any(f.has(*_WIDE) for f in below) else wide
 
 
 def _is_count(factor: sp.Expr) -> bool:

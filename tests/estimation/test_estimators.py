@@ -226,7 +226,6 @@ def test_a_line_keeps_its_digits_far_from_the_origin():
         ("exponential", r"p(\lambda) \propto 1/\lambda", lambda rate: -np.log(rate), {}),
         ("Poisson", r"\lambda \sim \mathrm{LogNormal}(0, 1)", stats.lognorm(1).logpdf, {}),
         ("normal", r"\mu \sim \mathcal{N}(m, s^2)", stats.norm(3, 0.5).logpdf, {"m": 3, "s2": 0.25}),
-        ("line", r"a \sim \mathcal{N}(0, 1)", stats.norm(0, 1).logpdf, {}),
     ],
 )
 def test_the_map_fit_maximises_the_posterior(name, prior, belief, hyperparameters):

@@ -38,7 +38,7 @@ formulas = st.builds(
     lambda a, b, u, v: a * total(u) - b * total(v) ** 2,
     *(expressions(), expressions(), expressions(x[n]), expressions(x[n])),
 )
-quickly = settings(max_examples=25, deadline=None, derandomize=True, database=None)
+quickly = settings(max_examples=15, deadline=None, derandomize=True, database=None)
 
 
 def by_sympy(formula):

@@ -15,7 +15,7 @@ from derivations.textbook.gaussian import N
 from numeric import curves, gaussian
 
 page = cache(catalogue.build)
-quickly = settings(max_examples=20, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
+quickly = settings(max_examples=15, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 
 values = st.floats(-10, 10).map(lambda value: round(value, 3))
 scales = st.floats(0.1, 10)

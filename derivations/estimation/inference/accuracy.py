@@ -178,21 +178,20 @@ def _bias(page: Derivation, name: sp.Symbol, parameter: sp.Symbol, mean: sp.Expr
 def _state_law(
     page: Derivation, model: Model, statistic: GammaStatistic, total: sp.Symbol, shape: sp.Expr
 ) -> None:
-    cochran = shape != model.size * statistic.shape
     page.say(
-        "As a function of the parameter, the density has the form that makes $$ a "
-        "gamma variable, with shape $$ and rate $$. "
-        "The shapes of independent terms add"
-        + (
-            ", and by Cochran's theorem each fitted parameter of the mean takes one term away"
-            if cochran
-            else ""
-        )
-        + rf". So ${tex(total)} \sim \mathrm{{Gam}}({tex(shape)}, {tex(statistic.rate)})$.",
+        "The parameter enters the density as the rate of a gamma law does, which makes $$ a gamma variable "
+        "with shape $$ and rate $$. The shapes of independent terms add.",
         *statistic,
     )
-    if cochran:
-        page.assume(f"{tex(model.size)} > {tex(model.size - shape / statistic.shape)}")
+    law = rf"${tex(total)} \sim \mathrm{{Gam}}({tex(shape)}, {tex(statistic.rate)})$"
+    if fitted := sp.expand(model.size - shape / statistic.shape):
+        enough = f"{tex(model.size)} > {fitted}"
+        page.assume(enough)
+        page.say(
+            f"By Cochran's theorem, each fitted parameter of the mean takes one term away. So for ${enough}$, {law}."
+        )
+    else:
+        page.say(f"So {law}.")
 
 
 def _require(page: Derivation, model: Model, shape: sp.Expr, order: sp.Expr, what: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -149,4 +150,4 @@ def _outside(model: Model, parameter: sp.Symbol, point: Values) -> bool:
         margin for span in model.spans(parameter) for margin in (parameter - span.low, span.high - parameter)
     ]
     margins += [condition for condition in model.law.conditions if condition.has(parameter)]
-    return any(value_of(margin, point) < -1e-9 for margin in margins)
+    return math.isnan(point[parameter]) or any(value_of(margin, point) < -1e-9 for margin in margins)

@@ -15,14 +15,19 @@ from derivations.estimation.models.floats import value_of
 from derivations.estimation.models.record import Model
 from derivations.estimation.models.trials import Trials
 from derivations.estimation.notation import Equation, Partial, accented
-from derivations.estimation.printing import tex
 from derivations.estimation.rule import Rule
-from derivations.estimation.rules.algebra import reduced, substitute
-from derivations.estimation.rules.equations import clear_fractions, on_each_side, roots, solve_for
+from derivations.estimation.rules.algebra import substitute
+from derivations.estimation.rules.equations import (
+    by_dependence,
+    clear_fractions,
+    on_each_side,
+    roots,
+    solve_for,
+)
 from derivations.estimation.rules.sums import centre, open_sums, split_factors
 
-_LONGEST = 260
-"""An equation that leads nowhere is not worth printing with more characters of LaTeX than this."""
+_HOPELESS = 80
+"""An equation with more operations than this is not worked on, and one with half as many is long to read."""
 
 
 @dataclass
@@ -90,7 +95,10 @@ class Solver:
         return [clear_fractions, opened, self._earlier().then(opened), clear_fractions]
 
     def _prepared(self, parameter: sp.Symbol, score: sp.Expr) -> sp.Expr:
+        """The side that is zero. One that earlier solutions swell past hope is left as it is."""
         equation = Equation(score, sp.S.Zero)
+        if self._earlier()(score).count_ops() > _HOPELESS:
+            return self._earlier()(score)
         for rule in self._preparation(parameter):
             equation = rule(equation)
         return equation.left
@@ -142,13 +150,15 @@ class Solver:
         if len(block) < 3:
             return
         _, scale = split_factors(scores[block[0]].diff(block[0]), *scores)
+        scale = sp.S.One if scale.is_Add else scale
         lefts = sp.ImmutableMatrix([open_sums(*block)(scores[p] / scale) for p in block])
         matrix, column = -lefts.jacobian(block), lefts.xreplace(dict.fromkeys(block, sp.S.Zero))
-        if matrix.has(*scores) or column.has(*scores) or not self.trials.positive(sp.Determinant(matrix)):
+        if matrix.has(*block) or not self.trials.positive(sp.Determinant(matrix)):
             return
-        unknowns = sp.ImmutableMatrix([self.solution.names[p] for p in block])
+        hats = substitute(self.solution.names)
+        unknowns = hats(sp.ImmutableMatrix(block))
         self.page.say(f"Setting the derivatives by {listed(block)} to zero gives linear equations, and so")
-        self.page.define(unknowns, sp.MatMul(sp.Inverse(matrix), column))
+        self.page.define(unknowns, sp.MatMul(sp.Inverse(hats(matrix)), hats(column)))
         for place, parameter in enumerate(block):
             swapped = matrix[:, :place].row_join(column).row_join(matrix[:, place + 1 :])
             self.solution.values[parameter] = sp.Determinant(swapped) / sp.Determinant(matrix)
@@ -157,7 +167,8 @@ class Solver:
     def _give_up(self, derivative: Partial, score: sp.Expr) -> bool:
         """Say why there is no closed form, and return whether there is an estimate all the same."""
         parameter, earlier = derivative.args[1], self._earlier()
-        if not reduced(self._prepared(parameter, score)).has(parameter):
+        prepared = self._prepared(parameter, score)
+        if not any(part != 1 for part in by_dependence(prepared, parameter)):
             self.page.stop(
                 "The equation for $$ does not fix it, so there is no single "
                 "maximum inside its range. Name only "
@@ -178,7 +189,7 @@ class Solver:
             )
             return True
         self.page.say("The estimate of $$ must solve", parameter)
-        short = [earlier] if len(tex(earlier(score))) < _LONGEST else []
+        short = [earlier] if earlier(score).count_ops() <= _HOPELESS // 2 else []
         self.page.solve(derivative, substitute({derivative: score}), *short)
         self.page.stop(
             "We find no closed form for $$ from this equation. Fitting solves it numerically.", parameter

@@ -13,7 +13,7 @@ import sympy as sp
 from derivations.estimation.notation import Extreme, Largest
 
 Values: TypeAlias = Mapping[sp.Basic, Any]
-"""A number for each symbol or `Indexed`, and a list for each `IndexedBase` that is summed over."""
+"""A number for each symbol or `Indexed`, and a tuple for each `IndexedBase` that is summed over."""
 
 _FUNCTIONS: dict[Any, Callable[..., float]] = {
     sp.Add: lambda *terms: math.fsum(terms),
@@ -63,14 +63,19 @@ def _compiled(expression: sp.Basic) -> Callable[[Values], Any]:
 
 
 def _folded(total: sp.Sum | Extreme) -> Callable[[Values], float]:
-    """The lists stay at hand under their bases, for a sum inside this one."""
-    fold: Callable[..., float] = (
-        math.fsum if isinstance(total, sp.Sum) else max if isinstance(total, Largest) else min
-    )
-    term, members = _compiled(total.function), total.atoms(sp.Indexed)
+    """The same few sums recur in formula after formula, so each remembers its values."""
+    fold: Any = math.fsum if isinstance(total, sp.Sum) else max if isinstance(total, Largest) else min
+    term, members = _compiled(total.function), {member: member.base for member in total.atoms(sp.Indexed)}
     ((index, _, size),) = total.limits
+    labels = {base.label for base in members.values()}
+    inputs = [*members.values(), *(name for name in total.atoms(sp.Symbol) - labels if name != index)]
 
-    def at(values: Values, place: int) -> Values:
-        return {**values, index: place + 1, **{member: values[member.base][place] for member in members}}
+    @lru_cache(maxsize=256)
+    def value(numbers: tuple[Any, ...]) -> float:
+        values, terms = dict(zip(inputs, numbers, strict=True)), []
+        for place in range(values[size]):
+            values |= {index: place + 1} | {member: values[base][place] for member, base in members.items()}
+            terms.append(term(values))
+        return float(fold(terms))
 
-    return lambda values: fold(term(at(values, place)) for place in range(values[size]))
+    return lambda values: value(tuple([values[name] for name in inputs]))

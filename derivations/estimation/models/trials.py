@@ -21,6 +21,7 @@ class Trials:
 
     def __init__(self, model: Model) -> None:
         self._model, self._random = model, Random(0)
+        self._margins = _margins(model)
         attempts = (self._attempt() for _ in range(_ATTEMPTS))
         self._trials = list(islice(filter(self.admits, attempts), _WANTED))
         if not self._trials:
@@ -41,19 +42,10 @@ class Trials:
     def admits(self, values: Values) -> bool:
         """Whether the parameters lie strictly inside their ranges."""
         model = self._model
-        margins = [condition for law in (model.law, *model.priors) for condition in law.conditions]
-        spans = [(p, model.ranges[p]) for p in model.parameters if not model.ranges[p].integer]
-        spans += [(prior.point, prior.support) for prior in model.priors]
-        margins += [
-            margin
-            for p, span in spans
-            for margin in (p - span.low, span.high - p)
-            if not margin.has(sp.oo, -sp.oo)
-        ]
         members = [model.law.point, *model.covariates]
         return all(
             value_of(margin, {**values, **{member: values[member.base][place] for member in members}}) > 0
-            for margin in margins
+            for margin in self._margins
             for place in range(values[model.size] if margin.has(sp.Indexed) else 1)
         )
 
@@ -65,14 +57,14 @@ class Trials:
             if not name.is_Indexed:
                 values[name] = self._draw(span, values, 1.5)
         for member in model.covariates:
-            values[member.base] = [self._draw(model.ranges[member], values, 1.5) for _ in range(size)]
+            values[member.base] = tuple(self._draw(model.ranges[member], values, 1.5) for _ in range(size))
         scale = random.choice((0.1, 1, 1, 10))
-        values[model.sample] = [
+        values[model.sample] = tuple(
             self._draw(
                 model.law.support, values | {c: values[c.base][place] for c in model.covariates}, scale
             )
             for place in range(size)
-        ]
+        )
         return values | {member: values[member.base][0] for member in (model.law.point, *model.covariates)}
 
     def _draw(self, span: Range, values: Values, scale: float) -> float:
@@ -85,3 +77,11 @@ class Trials:
         else:
             value = step * self._random.choice((-1, 1))
         return math.floor(value) if span.integer and math.isfinite(value) else value
+
+
+def _margins(model: Model) -> list[sp.Expr]:
+    """All that has to be positive."""
+    spans = [(p, span) for p in model.parameters for span in model.spans(p) if not span.integer]
+    margins = [margin for p, span in spans for margin in (p - span.low, span.high - p)]
+    margins += [condition for law in (model.law, *model.priors) for condition in law.conditions]
+    return [margin for margin in margins if not margin.has(sp.oo)]

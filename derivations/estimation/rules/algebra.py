@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import product
 
 import sympy as sp
@@ -69,7 +70,10 @@ def opaquely(rewrite: Rewrite, expression: sp.Expr) -> sp.Expr:
     parts = {part for part in sp.preorder_traversal(expression) if isinstance(part, hidden)}
     parts |= {power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer}
     masks = {part: sp.Dummy() for part in sp.ordered(parts)}
-    return rewrite(expression.xreplace(masks)).xreplace({mask: part for part, mask in masks.items()})
+    squares = {part**2: mask**2 for part, mask in masks.items() if isinstance(part, sp.exp)}
+    return rewrite(expression.xreplace(masks | squares)).xreplace(
+        {mask: part for part, mask in masks.items()}
+    )
 
 
 def oriented(expression: sp.Expr) -> sp.Expr:
@@ -94,6 +98,7 @@ def _is_backwards(bracket: sp.Expr) -> bool:
     return bool(number == -1 and rest.is_Symbol and rest.assumptions0.get("probability"))
 
 
+@lru_cache(maxsize=4096)
 def reduced(expression: sp.Expr) -> sp.Expr:
     """One fraction, in lowest terms and factorised. It is zero if the expression is identically so."""
     return oriented(opaquely(sp.factor, expression))
@@ -151,6 +156,8 @@ def expand_logs(positive: Test = lambda factor: factor.is_positive) -> Rule:
     """Split the logs of products and powers, as far as their parts are known to be positive."""
 
     def split(value: sp.Expr) -> sp.Expr:
+        if value.is_Add and any(sp.denom(term).is_Add for term in value.args):
+            value = reduced(value)
         constant, rest = value.as_independent(*value.free_symbols, as_Add=False)
         if value.is_number:
             return _log_of_number(value)
@@ -162,7 +169,18 @@ def expand_logs(positive: Test = lambda factor: factor.is_positive) -> Rule:
             return sp.Add(split(constant), *map(split, sp.Mul.make_args(rest)))
         return sp.log(value)
 
-    return Rule("expand_logs", "the laws of logarithms", each(sp.log, lambda log: split(log.args[0])))
+    return Rule(
+        "expand_logs", "the laws of logarithms", each(sp.log, lambda log: _by_log(split(log.args[0])))
+    )
+
+
+def _by_log(total: sp.Expr) -> sp.Expr:
+    """With each log that occurs more than once written only once."""
+    found: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in sp.Add.make_args(total):
+        coefficient, log = term.as_independent(sp.log, as_Add=False)
+        found.setdefault(log, []).append(coefficient)
+    return sp.Add(*found.pop(sp.S.One, []), *(log * sp.Add(*parts) for log, parts in found.items()))
 
 
 def _log_of_number(value: sp.Expr) -> sp.Expr:

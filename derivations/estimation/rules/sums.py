@@ -27,7 +27,9 @@ def split_factors(term: sp.Expr, *symbols: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
 
 @rule_for(AddWithLimits, "take out constant factors")
 def pull_constants(total: AddWithLimits) -> sp.Expr:
-    return _extract(total, with_factors_out(total.function))
+    term = with_factors_out(total.function)
+    is_compound = any(sp.denom(part).is_Add for bracket in term.atoms(sp.Add) for part in bracket.args)
+    return _extract(total, reduced(term) if is_compound else term)
 
 
 @rule_for(sp.Mul, "take the factor inside")
