@@ -24,6 +24,10 @@ class Expr:
     _fields: ClassVar[tuple[str, ...]]
     _branches: ClassVar[tuple[str, ...]]
     _key: ClassVar[Callable[[Any], Any]]
+    # What an instance has worked out hides these.
+    _hash: ClassVar[int | None] = None
+    _children: ClassVar[tuple[Expr, ...] | None] = None
+    _nodes: ClassVar[tuple[Expr, ...] | None] = None
 
     def __eq__(self, other: object) -> bool:
         kind = type(self)
@@ -32,7 +36,7 @@ class Expr:
         )
 
     def __hash__(self) -> int:
-        known: int | None = self.__dict__.get("_hash")
+        known = self._hash
         if known is None:
             known = self.__dict__["_hash"] = hash((type(self), type(self)._key(self)))
         return known
@@ -46,7 +50,7 @@ class Expr:
 
     @property
     def children(self) -> tuple[Expr, ...]:
-        known: tuple[Expr, ...] | None = self.__dict__.get("_children")
+        known = self._children
         if known is None:
             found: list[Expr] = []
             for name in self._branches:
@@ -73,14 +77,20 @@ class Expr:
 
     def walk(self) -> Iterator[Expr]:
         """Every node of the tree, parents first, left to right. A shared subtree comes once."""
-        pending: list[Expr] = [self]
-        seen: set[int] = set()
-        while pending:
-            current = pending.pop()
-            if id(current) not in seen:
-                seen.add(id(current))
-                yield current
-                pending.extend(reversed(current.children))
+        if self._nodes is None:
+            found: dict[int, Expr] = {}
+            pending: list[Expr] = [self]
+            while pending:
+                current = pending.pop()
+                if id(current) not in found:
+                    found[id(current)] = current
+                    pending += current.children[::-1]
+            self.__dict__["_nodes"] = tuple(found.values())
+        return iter(self._nodes or ())
+
+    def holds(self, *kinds: type[Expr]) -> bool:
+        """Whether the tree has a node of one of these kinds."""
+        return not set(map(type, self.walk())).isdisjoint(kinds)
 
 
 def _gather(value: Any, found: list[Expr]) -> None:
