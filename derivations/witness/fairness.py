@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Apply, Expr, Index, Integral, Limit, Outcome, Reduction
+from derivations.formula.tree import Apply, Expr, Index, Integral, Limit, Num, Outcome, Reduction, Support
 from derivations.witness.compiler import Trait, free_names, profile
 from derivations.witness.scope import name_of
 from derivations.witness.values import NotAnIntegerError, UndefinedError
@@ -34,7 +34,7 @@ def breaks_declared_range(claim: Expr, error: UndefinedError, world: World) -> b
 
 def doubt_of(claim: Expr, constraints: Iterable[Expr], world: World) -> str:
     """Why a difference proves nothing, if the world meets the facts only where they were evaluated."""
-    if world.strays and any(map(_sums_over_values, claim.walk())):
+    if world.strays and (any(map(_sums_over_values, claim.walk())) or _singles_out_a_value(claim)):
         return "the values that a variable can take are not known"
     if profile(claim).has(Trait.AVERAGED):
         pointwise = (tree for tree in constraints if not profile(tree).has(Trait.AVERAGED | Trait.DENSITY))
@@ -49,3 +49,12 @@ def _sums_over_values(node: Expr) -> bool:
         return False
     values = (part.value for part in node.body.walk() if isinstance(part, Outcome))
     return any(node.variable in free_symbols(value) and not isinstance(value, Index) for value in values)
+
+
+def _singles_out_a_value(claim: Expr) -> bool:
+    """Whether it sets a term such as p(X = 0) against a sum or a mean over a support that may lack the 0."""
+    named = {
+        node.variable for node in claim.walk() if isinstance(node, Outcome) and isinstance(node.value, Num)
+    }
+    summed = {node.variable for node in claim.walk() if isinstance(node, Support)}
+    return not named.isdisjoint(summed.union(free_symbols(claim)))

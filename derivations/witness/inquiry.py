@@ -9,15 +9,15 @@ from flint import arb
 
 from derivations.context.problem import Setting
 from derivations.formula.budget import Budget
-from derivations.formula.tree import Expr, Num
+from derivations.formula.tree import Expr, Num, Reduction, Support
 from derivations.witness.compiler import Trait, free_names, profile
-from derivations.witness.constraints import Demands
+from derivations.witness.constraints.demands import Demands
 from derivations.witness.fairness import breaks_declared_range, doubt_of
 from derivations.witness.observation import Observation, Status, observe
 from derivations.witness.sampling.climate import CLIMATES, climate
 from derivations.witness.sampling.sampler import INTEGERS, Key, Weather
-from derivations.witness.scope import Cast, Name, allowance
-from derivations.witness.values import NotAnIntegerError, UndefinedError, UnsettledError, Value, exact
+from derivations.witness.scope import Cast, Name, allowance, name_of
+from derivations.witness.values import NotAnIntegerError, UndefinedError, UnsettledError, Value, exact, shape
 from derivations.witness.world import World
 
 _ATTEMPTS = 8
@@ -78,7 +78,7 @@ class Inquiry:
             self.narrowed |= seen.status is Status.LOPSIDED and not seen.error.pole
             if not world.drawn or self.budget.left < floor:
                 break
-            self._steer(seen.error, steering)
+            self._steer(seen.error, seen.world, steering)
         return None
 
     def revisit(self, world: World, frozen: Collection[Key]) -> Observation | None:
@@ -123,18 +123,44 @@ class Inquiry:
             raise UnsettledError(doubt)
         return seen
 
-    def _steer(self, error: UndefinedError, steering: dict[Name, int]) -> None:
+    def _steer(self, error: UndefinedError, world: World, steering: dict[Name, int]) -> None:
         """Send the symbols at fault to their next likeliest range. A pole is met only by larger sizes."""
         if error.culprit is None:
             return
         names, free = free_names(error.culprit), free_names(self.claim)
+        names = [*names, *_summed_variables(self.claim, names)]
         if isinstance(error, NotAnIntegerError):
             steering.update(dict.fromkeys(names, INTEGERS))
+            return
+        if error.pole and (sizes := _for_full_rank(names, world)):
+            steering.update(sizes)
             return
         if set(names).isdisjoint(free) and not error.pole:
             # A bound variable is at fault, and so are whichever symbols set its range.
             names = [*names, *free]
-        for name in names:
+        for name in dict.fromkeys(names):
             is_size = self._cast[name].is_size
             if steering.get(name) != INTEGERS and (is_size if error.pole else not is_size or len(names) == 1):
                 steering[name] = steering.get(name, 0) + 1
+
+
+def _summed_variables(claim: Expr, names: list[Name]) -> list[Name]:
+    """The random variables over whose values any of these bound symbols runs."""
+    if not profile(claim).has(Trait.DENSITY):
+        return []
+    sums = (node for node in claim.walk() if isinstance(node, Reduction))
+    supports = (node.region for node in sums if free_names(node.variable)[0] in names)
+    return [name_of(support.variable) for support in supports if isinstance(support, Support)]
+
+
+def _for_full_rank(names: list[Name], world: World) -> dict[Name, int]:
+    """What makes X^T X singular is a wide X, so make those tall. If none is wide, do the reverse."""
+    wide: dict[Name, int] = {}
+    tall: dict[Name, int] = {}
+    for name in names:
+        if name in world and (layout := shape(world[name]))[1] > 1:
+            rows, columns = world.cast[name].shape
+            if layout[0] != layout[1]:
+                short, steering = (rows, wide) if layout[0] < layout[1] else (columns, tall)
+                steering.update(dict.fromkeys(free_names(short), max(layout)))
+    return wide or tall

@@ -55,14 +55,14 @@ class Cast(dict[Name, Variable]):
     """A setting by name, with what all of its worlds share."""
 
     def __init__(self, setting: Setting) -> None:
+        super().__init__((name_of(symbol), variable) for symbol, variable in setting.variables.items())
         self.setting = setting
         self.random = {name_of(symbol): known for symbol, known in setting.random.items()}
         self._spans: dict[Name, Range] = {}
         self._ranks: dict[str, dict[Name, int]] = {}
 
     def __missing__(self, name: Name) -> Variable:
-        symbol = Sym(*name)
-        variable = self[name] = self.setting.variables.get(symbol) or Variable(symbol)
+        variable = self[name] = Variable(Sym(*name))
         return variable
 
     def span(self, name: Name) -> Range:

@@ -107,7 +107,7 @@ def _roundings(cell: Cell) -> Iterator[Value]:
 
 
 def shrink(inquiry: Inquiry, seen: Observation, cost: int) -> Observation:
-    """The same failure at the smallest sizes and with round numbers, as far as a few times its `cost` goes."""
+    """The same failure with small sizes and round numbers, as far as a few times its `cost` goes."""
     shrinker = _Shrinker(inquiry, seen)
     with allowance(inquiry.budget, max(_SHRINKING_WORK, 3 * cost)):
         shrinker.shrink_sizes()

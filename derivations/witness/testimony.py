@@ -94,7 +94,7 @@ class Screen:
         self._work = _AMPLE_WORK + 3 * (start - budget.left)
 
     def may_hold(self, claim: Expr) -> bool:
-        """Whether an edit, over the same setting, holds there. One that costs far more than the original does not."""
+        """Whether an edit over the same setting holds there, at a cost like that of the original."""
         with precision(PRECISION), allowance(self._budget, self._work), suppress(UndefinedError, *_MISHAPS):
             return all(_holds_in(claim, inquiry, world) for inquiry, world in self._kept)
         return False

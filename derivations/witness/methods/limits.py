@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import pairwise
 
 from flint import arb, ctx
@@ -41,10 +42,14 @@ def limit(function: Function, target: Value, side: int, scope: Scope) -> Value:
         return _one_sided(lambda distance: function(sign(target) / distance), scope)
     if shape(target) != (1, 1):
         raise UnsettledError("a limit over a vector")
+
+    def beside(direction: int, step: Value) -> Value:
+        return function(target + direction * step)
+
     found = []
     for direction in (side,) if side else (1, -1):
         try:
-            found.append(_one_sided(lambda step, way=direction: function(target + way * step), scope))  # type: ignore[misc]
+            found.append(_one_sided(partial(beside, direction), scope))
         except UndefinedError:
             continue
     if not found or not all(

@@ -44,9 +44,12 @@ def find_root(
         if moved is None or _size(moved[0]) > _RUNAWAY:
             return None
         progress = _size(moved[1]) / _size(residuals)
-        if len(point) == len(residuals) == 1:
-            # A secant costs no further evaluation.
-            solver = arb_mat([[(moved[0][0] - point[0]) / ball(moved[1][0] - residuals[0]).mid()]]).mid()
+        if len(residuals) == 1:
+            # A secant along the last step costs no further evaluation.
+            change = ball(moved[1][0] - residuals[0]).mid()
+            solver = arb_mat(
+                [[(after - before) / change] for after, before in zip(moved[0], point, strict=True)]
+            ).mid()
         elif not progress < 2.0**-24:
             solver = None
         point, residuals = moved

@@ -255,6 +255,8 @@ def _peak(height: Callable[[float], float], heights: list[float]) -> tuple[float
 
 
 def _trapezoid(mapped: Function, centre: float, scale: float, bulk: tuple[float, float], bits: int) -> Value:
+    step, negligible, mass = 0.25, two_to(-bits - 8), arb(0)
+
     def term(t: float) -> Value:
         sinh, cosh = arb(t).sinh_cosh()
         return mapped(centre + scale * sinh) * (scale * cosh)
@@ -271,7 +273,7 @@ def _trapezoid(mapped: Function, centre: float, scale: float, bulk: tuple[float,
             if reach > direction * (edge - centre) and magnitude(value) <= mass * negligible:
                 return
 
-    step, negligible, first = 0.25, two_to(-bits - 8), term(0)
+    first = term(0)
     mass = magnitude(first)
     left, right = list(outwards(-1, bulk[0])), list(outwards(1, bulk[1]))
     start, intervals, mass = -len(left) * step, len(left) + len(right), mass * step

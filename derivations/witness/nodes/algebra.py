@@ -278,7 +278,7 @@ def _filled(tree: Filled) -> Run:
 @translates(Cases)
 def _cases(tree: Cases) -> Run:
     cases = list(zip(map(compiled, tree.conditions), map(compiled, tree.values), strict=True))
-    otherwise = tree.otherwise and compiled(tree.otherwise)
+    otherwise = compiled(tree.otherwise) if tree.otherwise else None
 
     def run(scope: Scope) -> Value:
         for condition, value in cases:

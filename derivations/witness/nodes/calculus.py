@@ -101,7 +101,7 @@ def _derivative(tree: Derivative) -> Run:
 
 
 def _at_midpoints(names: list[Name], run: Run, scope: Scope) -> Value:
-    """Run on exact inputs, and allow for their radii afterwards: a difference would divide them by its step."""
+    """Run on exact inputs and allow for their radii afterwards, lest a difference magnify them."""
     radii = []
 
     def sharpened(value: Value) -> Value:

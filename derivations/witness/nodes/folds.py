@@ -90,7 +90,7 @@ def over(tree: Reduction, scope: Scope, run: Run) -> list[Value]:
 
 def _at_points(tree: Reduction, scope: Scope, run: Run, points: Sequence[Value]) -> list[Value]:
     name = bound_name(tree.variable)
-    where = tree.where and compiled(tree.where)
+    where = compiled(tree.where) if tree.where else None
     scope.budget.spend(len(points) * profile(tree).cost)
     before, results = scope.get(name), []
     try:
@@ -172,7 +172,7 @@ def _endless(tree: Reduction, scope: Scope) -> Value:
 def _series(tree: Reduction, scope: Scope, low: Value, high: Value) -> Value:
     member = Member(bound_name(tree.variable))
     body = function_of(member, tree.body, scope)
-    where = tree.where and function_of(member, tree.where, scope)
+    where = function_of(member, tree.where, scope) if tree.where else None
     is_sum, kinked = tree.fold == "sum", profile(tree).has(Trait.KINKED)
 
     def term(point: int) -> Value:

@@ -314,7 +314,10 @@ def _extreme(direction: int, scope: Scope, *arguments: Value) -> Value:
     return candidates[best_position(direction, scope, candidates)]
 
 
-_ARB_NAMES = {"arcsin": "asin", "arccos": "acos", "arctan": "atan", "arsinh": "asinh", "arcosh": "acosh", "artanh": "atanh"}  # fmt: skip
+_ARB_NAMES = {
+    "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arsinh": "asinh", "arcosh": "acosh",
+    "artanh": "atanh",
+}  # fmt: skip
 _SAME_NAMES = "exp sin cos tan cot sec csc sinh cosh tanh coth sech csch digamma erfinv"
 
 ENTRYWISE: dict[str, Function] = {

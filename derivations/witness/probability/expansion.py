@@ -226,7 +226,7 @@ class Expansion:
         return {tuple(map(self.indeterminate, atoms)): scale}
 
     def _logarithm(self, tree: Expr) -> Polynomial | None:
-        """The logarithm of a product as a sum, which turns a log-density into a polynomial and a few atoms."""
+        """The logarithm of a product as a sum, so a log-density is a polynomial and a few atoms."""
         if not self._random_names(tree):
             value = evaluate(tree, self.world)
             return constant(abs(arb(value)).log()) if shape(value) == (1, 1) and value != 0 else None

@@ -138,7 +138,8 @@ def _support(world: Sampler, member: Member) -> list[Value]:
     variable = world.cast[member.name]
     span = world.steered(member.name, world.cast.span(member.name))
     if variable.runs_over:
-        span = Range(*(evaluate(end, world) for end in variable.runs_over), integer=True)
+        low, high = (evaluate(end, world) for end in variable.runs_over)
+        span = Range(low, high, integer=True)
     rows, columns = world.layout(variable)
     if span.discrete and rows == columns == 1:
         points = span.listed(_MOST_POINTS + 1)
@@ -155,7 +156,7 @@ def _marginal(world: Sampler, found: Table) -> list[Value]:
 
 
 def _with_moments(world: Sampler, member: Member, known: Randomness) -> Table:
-    """The table, moved and stretched so that it has the given mean and variance, and nothing else in common."""
+    """The table, moved and stretched to the given mean and variance. Its other moments stay arbitrary."""
     found, span = _plain_table(world, member, P), world.cast.span(member.name)
     mean = known.mean and evaluate(known.mean, world)
     variance = known.variance and evaluate(known.variance, world)

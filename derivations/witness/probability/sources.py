@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Protocol
 
@@ -265,7 +266,7 @@ class Correlated:
 
     def moment(self, positions: Positions, klass: int) -> Polynomial:
         terms = [
-            mapped(lambda one, loading=loading: one * loading, self.expansion.variable(parent))  # type: ignore[misc]
+            mapped(partial(multiply, loading), self.expansion.variable(parent))
             for parent, loading in zip(self.parents, self._loadings, strict=True)
         ]
         result, combination = constant(1), summed([constant(self._mean), *terms])

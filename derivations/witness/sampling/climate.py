@@ -1,4 +1,4 @@
-"""The kinds of world. Between them, the first few cover both signs, small and large values, and many sizes."""
+"""The kinds of world. The first few cover both signs, small and large values, and many sizes."""
 
 from __future__ import annotations
 
@@ -39,15 +39,13 @@ class Climate(NamedTuple):
                 return choices[int(dice.size * len(choices))]
         small, large = self.magnitudes
         size = small * (large / small) ** dice.size
-        if span.low is None and span.high is None:
-            return arb(self.sign(dice) * size)
         free = arb(self.sign(dice) * size)
+        if span.low is None and span.high is None:
+            return free
         if not (span.low == 0 or span.high == 0) and dice.side < 0.6 and span.holds(free):
             return free
-        if span.high is None:
-            return middle(span.low + arb(size))
-        if span.low is None:
-            return middle(span.high - arb(size))
+        if span.low is None or span.high is None:
+            return middle(ball(span.low) + size if span.high is None else ball(span.high) - size)
         if span.high < span.low:
             raise UndefinedError(pole=True)
         share = size / (1 + size) if dice.side < 0.5 else 0.03 + 0.94 * dice.size
@@ -79,7 +77,7 @@ class Climate(NamedTuple):
         size = (
             schedule[dice.rank % len(schedule)] if dice.rank >= 0 else min(schedule) + int(dice.size * spread)
         )
-        size = size if size >= least else least + size - 1
+        size = size if size >= least else least + size % 2
         if high is not None and high < least:
             raise UndefinedError(pole=True)
         return size if high is None or size <= high else least + size % (high - least + 1)

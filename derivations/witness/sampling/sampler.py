@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Mapping
 from functools import lru_cache
 from hashlib import blake2b
+from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import arb
 
-from derivations.context.problem import SCALAR, Variable
+from derivations.context.problem import Variable
 from derivations.formula.budget import Budget
-from derivations.witness.compiler import counting
+from derivations.formula.tree import ONE
+from derivations.witness.compiler import compiled
 from derivations.witness.ranges import POSITIVE, REALS, Range
 from derivations.witness.sampling.climate import Climate, Dice
 from derivations.witness.scope import Cast, Indices, Member, Name, Scope
@@ -20,6 +22,7 @@ from derivations.witness.values import (
     UnsettledError,
     Value,
     ball,
+    integer,
     matrix,
     multiply,
     transpose,
@@ -30,7 +33,7 @@ Key: TypeAlias = tuple[Name, Indices, Hashable]
 
 Role: TypeAlias = Literal["scalar", "entry", "count", "dimension", "index", "hidden", "weight"]
 UNSEEN = ("hidden", "weight")
-"""The coefficients of an unknown function, and the points and the weights of an unknown law. No report shows them."""
+"""What no report shows: an unknown function's coefficients, and an unknown law's points and weights."""
 
 _MOST_ENTRIES = 2500
 _WAVES = 2
@@ -135,9 +138,10 @@ class Sampler(Scope):
         return span if narrowed.high is not None and not narrowed.high > narrowed.low else narrowed
 
     def layout(self, variable: Variable) -> tuple[int, int]:
-        if variable.shape is SCALAR:
+        height, width = variable.shape
+        if height is ONE is width:
             return 1, 1
-        rows, columns = counting(variable.shape.rows)(self), counting(variable.shape.columns)(self)
+        rows, columns = integer(compiled(height)(self)), integer(compiled(width)(self))
         if rows * columns > _MOST_ENTRIES:
             raise UnsettledError("a matrix is too large")
         return rows, columns
@@ -153,7 +157,7 @@ class Sampler(Scope):
 
         if rows == columns == 1:
             return self.cell((*member, (tag, 0, 0)), POSITIVE if "positive" in structure else span, role)
-        if rows == columns and self.weather.steering.get(member.name, 0) > 2 and structure != "diagonal":
+        if rows == columns and self.weather.steering.get(member.name, 0) > 1 and structure != "diagonal":
             structure = "positive-definite"
         places = [(i, j) for i in range(rows) for j in range(columns)]
         if structure.startswith("positive"):
@@ -182,13 +186,16 @@ class Sampler(Scope):
         return matrix(rows, columns, values)
 
     def _waves(self, member: Member, position: int, arguments: list[Value]) -> Value:
-        def coefficient(*place: int) -> Value:
-            return self.cell((*member, (position, *place)), REALS, "hidden")
-
-        result = coefficient()
-        for wave in range(_WAVES):
-            phase = coefficient(wave, -1) + sum(coefficient(wave, i) * x for i, x in enumerate(arguments))
-            result += coefficient(wave) * ball(phase).sin()
+        key = (member, position, len(arguments))
+        if key not in self.memo:
+            places = [[(position, wave, n) for n in range(-3, len(arguments))] for wave in range(_WAVES)]
+            self.memo[key] = (
+                [],
+                [[self.cell((*member, at), REALS, "hidden") for at in row] for row in places],
+            )
+        result: Value = 0
+        for level, height, phase, *rates in self.memo[key][1]:
+            result += level + height * ball(phase + sum(map(mul, rates, arguments))).sin()
         return result
 
 

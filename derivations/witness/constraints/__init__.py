@@ -1,0 +1,1 @@
+"""Moves a sampled world until it meets its constraints."""
