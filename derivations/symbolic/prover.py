@@ -16,32 +16,33 @@ from derivations.formula import tree as t
 from derivations.formula.budget import Budget, OutOfBudgetError
 from derivations.symbolic.algebra.polynomial import NULL, Atom, Poly, product
 from derivations.symbolic.algebra.quotients import cleared, divide
+from derivations.symbolic.algebra.steps import Step
 from derivations.symbolic.algebra.substitution import Substitution, refreshed
-from derivations.symbolic.algebra.symbols import Symbol
+from derivations.symbolic.algebra.symbols import Entry, Symbol
 from derivations.symbolic.algebra.workspace import OutOfScopeError, UndefinedError, supposing, working
 from derivations.symbolic.operators.arrays import as_array, entrywise
+from derivations.symbolic.operators.integrals import Integral
+from derivations.symbolic.operators.sums import Sum
 from derivations.symbolic.tactics.search import shown
 from derivations.symbolic.translation import Scope
 from derivations.symbolic.translation.analysis import require_explicit
 from derivations.symbolic.translation.conditions import Comparison, Compound, Statement, assume, statement
+from derivations.symbolic.translation.scope import Style
+
+_DEAD_ENDS = (OutOfScopeError, UndefinedError, OutOfBudgetError, RecursionError, ValueError, ArithmeticError)
+"""The last two come from numbers too large to convert, and from forms with an unforeseen number of terms."""
 
 
 def prove(problem: Problem, budget: Budget) -> bool:
     """False means only that no proof was found within the budget."""
-    with working(budget), suppress(OutOfScopeError, UndefinedError, OutOfBudgetError, RecursionError):
-        scope = Scope(
-            problem.setting, has_densities=bool(problem.setting.random) and _has_densities(problem.claim)
-        )
+    with working(budget), suppress(*_DEAD_ENDS):
+        scope = Scope(problem.setting, Style.of(problem))
         equations = _constraints(scope)
         claim = problem.claim
         return _follows(
             _up_to(claim, scope) if isinstance(claim, t.UpTo) else statement(claim, scope), equations
         )
     return False
-
-
-def _has_densities(claim: t.Expr) -> bool:
-    return any(isinstance(node, t.Density) for node in claim.walk())
 
 
 def _constraints(scope: Scope) -> list[Comparison]:
@@ -61,7 +62,7 @@ def _up_to(claim: t.UpTo, scope: Scope) -> Statement:
         steady = [divide(left, scope.scalar(claim.right))]
     else:
         raise OutOfScopeError
-    return Compound("and", tuple(_unchanged(refreshed(poly), claim.variables, scope) for poly in steady))
+    return Compound("and", tuple(_unchanged(_revisited(poly), claim.variables, scope) for poly in steady))
 
 
 def _unchanged(poly: Poly, variables: Sequence[t.Sym], scope: Scope) -> Comparison:
@@ -72,13 +73,25 @@ def _unchanged(poly: Poly, variables: Sequence[t.Sym], scope: Scope) -> Comparis
     return Comparison(poly - Substitution(copies)(poly))
 
 
+def _revisited(poly: Poly) -> Poly:
+    """The second side, or a premise, may have taught us a sign that the first side needed."""
+    atoms = list(poly.walk())
+    series = (
+        atom
+        for atom in atoms
+        if isinstance(atom, Sum) and not any(isinstance(a, Entry) for a in atom.args[0].atoms())
+    )
+    return (
+        refreshed(poly) if any(series) or any(isinstance(atom, Step | Integral) for atom in atoms) else poly
+    )
+
+
 def _follows(claim: Statement, equations: Sequence[Comparison]) -> bool:
     match claim:
         case Comparison(poly):
             if claim.signs == NULL and not cleared(poly)[0]:
                 return True
-            # The second side may have taught us a sign that the first one needed.
-            return shown(claim._replace(poly=refreshed(poly)), equations)
+            return shown(claim._replace(poly=_revisited(poly)), equations)
         case Compound("and", parts):
             return all(_follows(part, equations) for part in parts)
         case Compound("implies", (Compound("or", cases), conclusion)):

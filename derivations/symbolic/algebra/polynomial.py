@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from flint import fmpq
 
@@ -24,6 +24,7 @@ NONPOSITIVE, NONZERO, NONNEGATIVE, ANY_SIGN = 3, 5, 6, 7
 _NOTHING: frozenset[Atom] = frozenset()
 _UNIT = fmpq(1)
 _LARGEST_POWER = 10_000
+_Value = TypeVar("_Value")
 
 
 class Bound(NamedTuple):
@@ -44,6 +45,9 @@ class Atom(int):
     height: int
     """How deeply binders nest in it."""
 
+    alone: Poly
+    """Itself as a polynomial, whether or not that is in normal form."""
+
     has_relations: ClassVar[bool] = False
     """Some of its powers have another normal form, which `reduced` gives."""
     ordered = True
@@ -57,18 +61,19 @@ class Atom(int):
         if atom is None:
             space.budget.spend(10)
             atom = space.atoms[key] = cls(len(space.atoms) + 1)
-            atom.head, atom.args, atom.free, atom.height = head, args, _NOTHING, 0
-            for arg in args:
-                atom.free |= arg.free
-                atom.height = max(atom.height, arg.height)
+            atom.head, atom.args = head, args
+            atom.free = _NOTHING.union(*[arg.free for arg in args])
+            atom.height = max([arg.height for arg in args], default=0)
             atom.settle()
+            atom.alone = Poly({((atom, 1),): _UNIT})
+            atom.alone.__dict__.update(atom=atom, free=atom.free, height=atom.height)
         return atom  # type: ignore[return-value]
 
     def settle(self) -> None:
         """Called once, on a new atom."""
 
     def to(self, exponent: Exponent = 1) -> Poly:
-        return Poly({((self, 1),): _UNIT}) if exponent == 1 else monomial({self: exponent})
+        return self.alone if exponent == 1 else monomial({self: exponent})
 
     def reduced(self, exponent: Exponent) -> Poly | None:
         return None
@@ -113,15 +118,24 @@ class Atom(int):
         return f"{type(self).__name__}{head}({', '.join(map(repr, self.args))})"
 
 
+class _once(Generic[_Value]):
+    """Like `functools.cached_property`, without the lock that makes that slow before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Poly], _Value]) -> None:
+        self.compute = compute
+
+    def __get__(self, poly: Poly, owner: object) -> _Value:
+        value = poly.__dict__[self.compute.__name__] = self.compute(poly)
+        return value
+
+
 class Poly:
     """Immutable. Equal polynomials have equal values, but the converse takes the tactics."""
 
-    __slots__ = ("_free", "_hash", "terms")
+    _hash = 0
 
     def __init__(self, terms: dict[Monomial, fmpq]) -> None:
         self.terms = terms
-        self._hash = 0
-        self._free: frozenset[Atom] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Poly) and self.terms == other.terms
@@ -155,7 +169,11 @@ class Poly:
 
     def __mul__(self, other: Poly | int | fmpq) -> Poly:
         if not isinstance(other, Poly):
-            return Poly({m: c * other for m, c in self.terms.items()} if other else {})
+            return (
+                self if other == 1 else Poly({m: c * other for m, c in self.terms.items()} if other else {})
+            )
+        if self is ONE or other is ONE:
+            return other if self is ONE else self
         spend(2 + 2 * len(self.terms) * len(other.terms))
         terms: dict[Monomial, fmpq] = {}
         for left, weight in self.terms.items():
@@ -187,13 +205,11 @@ class Poly:
         spend(count * weight.height_bits() // 16)
         return monomial({atom: exponent * count for atom, exponent in factors}) * weight**count
 
-    @property
+    @_once
     def free(self) -> frozenset[Atom]:
-        if self._free is None:
-            self._free = _NOTHING.union(*[atom.free for factors in self.terms for atom, _ in factors])
-        return self._free
+        return _NOTHING.union(*[atom.free for factors in self.terms for atom, _ in factors])
 
-    @property
+    @_once
     def height(self) -> int:
         return max([atom.height for factors in self.terms for atom, _ in factors], default=0)
 
@@ -214,7 +230,7 @@ class Poly:
         """The constant term."""
         return self.terms.get((), fmpq(0))
 
-    @property
+    @_once
     def atom(self) -> Atom | None:
         """The atom that it is, if any."""
         if len(self.terms) == 1:
@@ -252,7 +268,7 @@ class Poly:
             for factor in factors:
                 (inside if chosen(factor[0]) else outside).append(factor)
             groups.setdefault(tuple(inside), {})[tuple(outside)] = weight
-        return {factors: Poly(terms) for factors, terms in groups.items()}
+        return {factors: ONE if terms == ONE.terms else Poly(terms) for factors, terms in groups.items()}
 
     def powers_of(self, atom: Atom) -> dict[Exponent, Poly]:
         """The coefficient of each power of `atom`. These may still have it inside other atoms."""
@@ -304,7 +320,9 @@ def monomial(exponents: Mapping[Atom, Exponent]) -> Poly:
 
 def term(factors: Monomial) -> Poly:
     """For factors that are already in normal form."""
-    return Poly({factors: _UNIT})
+    if len(factors) == 1 and factors[0][1] == 1:
+        return factors[0][0].alone
+    return Poly({factors: _UNIT}) if factors else ONE
 
 
 def rational(value: Exponent) -> fmpq:
@@ -317,21 +335,23 @@ def as_exponent(value: fmpq) -> Exponent:
 
 
 def constant(value: int | fmpq) -> Poly:
-    return Poly({(): fmpq(value)} if value else {})
+    return ONE if value == 1 else Poly({(): fmpq(value)} if value else {})
 
 
 def total(addends: Iterable[Poly]) -> Poly:
-    terms: dict[Monomial, fmpq] = {}
-    for addend in addends:
+    first, *others = [*addends] or [ZERO]
+    terms = dict(first.terms)
+    for addend in others:
         _gather(terms, addend)
-    return Poly(terms)
+    return Poly(terms) if others else first
 
 
 def product(factors: Iterable[Poly]) -> Poly:
     result = ONE
     for factor in factors:
-        result = factor if result is ONE else result * factor
+        result *= factor
     return result
 
 
-ZERO, ONE, HALF = constant(0), constant(1), constant(fmpq(1, 2))
+ZERO, ONE = Poly({}), Poly({(): _UNIT})
+HALF, TWO = ONE / 2, ONE * 2

@@ -34,7 +34,7 @@ from derivations.symbolic.algebra.polynomial import (
     total,
 )  # fmt: skip
 from derivations.symbolic.algebra.quotients import cancelled, divide, factorised, raised
-from derivations.symbolic.algebra.signs import is_nonnegative, is_positive, signs
+from derivations.symbolic.algebra.signs import is_nonnegative, signs
 from derivations.symbolic.algebra.steps import Sign, Step, delta, odd_factors
 from derivations.symbolic.algebra.substitution import Substitution
 from derivations.symbolic.algebra.workspace import OutOfScopeError
@@ -61,9 +61,7 @@ class Exp(Atom):
             return Bound(constant(fmpq(271, 100))), Bound(constant(fmpq(272, 100)))
         mask = signs(self.args[0])
         one = Bound(ONE, not mask & NULL)
-        return Bound(self.args[0] + 1) if mask & NEGATIVE or self.args[
-            0
-        ].free else one, None if mask & POSITIVE else one
+        return None if mask & NEGATIVE else one, None if mask & POSITIVE else one
 
 
 class Log(Atom):
@@ -79,10 +77,6 @@ class Log(Atom):
         [base] = self.args
         mask = signs(base)
         return ANY_SIGN if mask & NONZERO == NONZERO else signs((base if mask & POSITIVE else -base) - 1)
-
-    def bounds(self) -> tuple[Bound | None, Bound | None]:
-        [base] = self.args
-        return (Bound(ONE - raised(base, -1)), Bound(base - 1)) if is_positive(base) else (None, None)
 
 
 class Root(Atom):
@@ -112,7 +106,7 @@ class Root(Atom):
 
 
 class Negativity(Step):
-    """1 where its argument is negative, and 0 where it is positive. At 0, a vanishing modulus multiplies it."""
+    """1 for a negative argument, and 0 for a positive one. At 0, a vanishing modulus multiplies it."""
 
     def rebuilt(self, *args: Poly) -> Poly:
         return _negativity(*args)

@@ -17,7 +17,6 @@ from derivations.symbolic.algebra.polynomial import (
     Poly,
     monomial,
     rational,
-    term,
     total,
 )  # fmt: skip
 from derivations.symbolic.algebra.workspace import OutOfScopeError, remembered, spend
@@ -49,7 +48,7 @@ class Factors(NamedTuple):
     sums: tuple[tuple[Poly, int], ...]
 
     def bases(self) -> list[tuple[Poly, Exponent]]:
-        return [*((term(((atom, 1),)), exponent) for atom, exponent in self.atoms), *self.sums]
+        return [*((atom.alone, exponent) for atom, exponent in self.atoms), *self.sums]
 
     def to(self, count: int) -> Poly:
         exponents = {atom: exponent * count for atom, exponent in self.atoms}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from functools import reduce
+from itertools import islice
 
 from derivations.symbolic.algebra.polynomial import (
     ANY_SIGN,
@@ -16,7 +18,6 @@ from derivations.symbolic.algebra.polynomial import (
     Atom,
     Exponent,
     Poly,
-    term,
     total,
 )  # fmt: skip
 from derivations.symbolic.algebra.quotients import Reciprocal, cleared, factorised, primitive
@@ -26,6 +27,7 @@ from derivations.symbolic.algebra.workspace import spend, workspace
 
 _DEPTH = 3
 """How many bounds and facts one estimate may chain."""
+_MOST_ESTIMATES = 24
 _SETTLED = (NEGATIVE, NULL, POSITIVE)
 
 
@@ -91,7 +93,7 @@ def evident_signs(poly: Poly) -> int:
             if (base := _atom_signs(atom)) != POSITIVE:
                 own = signs_of_product(own, signs_of_power(base, exponent))
         mask = signs_of_sum(mask, own)
-    return mask if mask in _SETTLED or len(poly.terms) < 2 else mask & _looked_up(poly)
+    return mask if mask in _SETTLED or poly.atom is not None else mask & _looked_up(poly)
 
 
 def _atom_signs(atom: Atom) -> int:
@@ -103,7 +105,7 @@ def _atom_signs(atom: Atom) -> int:
         for bound, side in zip(atom.bounds(), (POSITIVE, NEGATIVE), strict=True):
             if bound:
                 mask &= signs_of_sum(evident_signs(bound.value), side if bound.strict else side | NULL)
-        mask = deduced[atom] = mask if mask in _SETTLED else mask & _looked_up(term(((atom, 1),)))
+        mask = deduced[atom] = mask if mask in _SETTLED else mask & _looked_up(atom.alone)
     return mask
 
 
@@ -144,22 +146,34 @@ def _argued_signs(poly: Poly, mask: int) -> int:
         if mask != ANY_SIGN or len(poly.terms) == 1:
             return mask
     if mask & POSITIVE:
-        mask &= _floor(poly, _DEPTH)
-    return mask & flipped(_floor(-poly, _DEPTH)) if mask & NEGATIVE else mask
+        mask &= _floor(poly)
+    return mask & flipped(_floor(-poly)) if mask & NEGATIVE else mask
 
 
-def _floor(poly: Poly, depth: int) -> int:
-    """POSITIVE, NONNEGATIVE or ANY_SIGN, by way of smaller and simpler polynomials."""
-    mask = evident_signs(poly)
-    best = ANY_SIGN if mask & NEGATIVE else mask | POSITIVE
-    if best == POSITIVE or not mask & POSITIVE or not depth:
-        return best
-    for lower, strict in _estimates(poly):
-        found = _floor(lower, depth - 1)
-        best &= POSITIVE if found == NONNEGATIVE and strict else found
-        if best == POSITIVE:
-            break
+def _floor(poly: Poly) -> int:
+    """POSITIVE, NONNEGATIVE or ANY_SIGN, from a few smaller and simpler polynomials, the nearest first."""
+    best = ANY_SIGN
+    pending = deque([iter([(poly, False, 0)])])
+    for lower, strict, depth in islice(_drained(pending), _MOST_ESTIMATES):
+        mask = evident_signs(lower)
+        if mask == POSITIVE or (strict and not mask & NEGATIVE):
+            return POSITIVE
+        best = best if mask & NEGATIVE else NONNEGATIVE
+        if mask & POSITIVE and depth < _DEPTH:
+            pending.append(_deeper(lower, strict, depth + 1))
     return best
+
+
+_Estimate = tuple[Poly, bool, int]
+
+
+def _drained(pending: deque[Iterator[_Estimate]]) -> Iterator[_Estimate]:
+    while pending:
+        yield from pending.popleft()
+
+
+def _deeper(poly: Poly, strict: bool, depth: int) -> Iterator[_Estimate]:
+    return ((lower, strict or below, depth) for lower, below in _estimates(poly))
 
 
 def _estimates(poly: Poly) -> Iterator[tuple[Poly, bool]]:

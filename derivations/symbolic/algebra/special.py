@@ -12,12 +12,12 @@ from derivations.symbolic.algebra.polynomial import (
     HALF,
     ONE,
     POSITIVE,
+    TWO,
     ZERO,
     Atom,
     Bound,
     Change,
     Poly,
-    constant,
     product,
     total,
 )  # fmt: skip
@@ -29,7 +29,7 @@ from derivations.symbolic.algebra.workspace import OutOfScopeError, spend
 
 
 class Factorial(Atom):
-    """Γ(u + 1), where the constant term of u is at least 0 and less than 1."""
+    """Γ(u + 1). The constant term of u is in [0, 1) for a count, as in n!, or else in [-1, 0)."""
 
     def rebuilt(self, *args: Poly) -> Poly:
         return factorial(*args)
@@ -54,7 +54,7 @@ class Polygamma(Atom):
 def _period(argument: Poly) -> tuple[Poly, list[Poly], int]:
     """u, the values of u + 1, u + 2, ... passed on the way to `argument`, and which way that is."""
     argument = cancelled(argument)
-    shift = int(argument.offset.floor())
+    shift = int(argument.offset.floor()) + (not all(atom.is_integer() for atom in argument.atoms()))
     spend(abs(shift) * (1 + abs(shift) // 100))
     base = argument - shift
     return base, [base + k for k in range(min(shift, 0) + 1, max(shift, 0) + 1)], 1 if shift > 0 else -1
@@ -72,7 +72,7 @@ def _factorial_in_period(base: Poly) -> Poly:
         return sqrt(pi()) / 2
     half = base / 2
     if base.number is None and all(weight.denominator == 1 for m, weight in half.terms.items() if m):
-        doubling = divide(positive_power(constant(2), base), sqrt(pi()))
+        doubling = divide(positive_power(TWO, base), sqrt(pi()))
         return doubling * factorial(half) * factorial(half - HALF)
     return Factorial.of(base).to()
 
@@ -96,7 +96,7 @@ def binomial(top: Poly, bottom: Poly) -> Poly:
 
 def polygamma(order: int, argument: Poly) -> Poly:
     base, passed, way = _period(argument - 1)
-    steps = total(raised(value, -order - 1) for value in passed) * (-1) ** order * natural_factorial(order)
+    steps = total(raised(-value, -order - 1) for value in passed) * -natural_factorial(order)
     known = raised(pi(), 2) / 6 if (order, base) == (1, ZERO) else Polygamma.of(base, head=order).to()
     return known + steps * way
 

@@ -17,10 +17,11 @@ from derivations.symbolic.algebra.polynomial import (
     Exponent,
     Poly,
     product,
+    term,
     total,
 )  # fmt: skip
 from derivations.symbolic.algebra.quotients import factorised, primitive
-from derivations.symbolic.algebra.signs import evident_signs, is_nonnegative, signs
+from derivations.symbolic.algebra.signs import evident_signs, is_nonnegative, record, signs
 from derivations.symbolic.algebra.symbols import Range, Symbol
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 
@@ -126,13 +127,10 @@ def _delta_of_factor(base: Poly) -> Poly:
 
 def _is_between_indices(poly: Poly) -> bool:
     """The commonest delta by far, and one for which there is nothing to search."""
-    return len(poly.terms) == 2 and all(
-        len(m) == 1 and m[0][1] == 1 and isinstance(m[0][0], Symbol) and m[0][0].range[0::2] == _FROM_ONE
-        for m in poly.terms
-    ) and all(symbol.bounds()[1] for symbol in poly.atoms())  # fmt: skip
-
-
-_FROM_ONE = Range(Bound(ONE), integer=True)[0::2]
+    symbols = [term(factors).atom for factors in poly.terms]
+    return len(symbols) == 2 and all(
+        isinstance(s, Symbol) and s.range.integer and s.range.high for s in symbols
+    )
 
 
 def indicator(poly: Poly, mask: int) -> Poly:
@@ -160,7 +158,9 @@ def absolute(poly: Poly) -> Poly:
     mask = signs(poly)
     if mask & NONZERO != NONZERO:
         return -poly if mask & NEGATIVE else poly
-    return product((poly, *map(_turn, odd_factors(poly)))) * (1 if factorised(poly).weight > 0 else -1)
+    modulus = product((poly, *map(_turn, odd_factors(poly)))) * (1 if factorised(poly).weight > 0 else -1)
+    record(modulus, NONNEGATIVE)
+    return modulus
 
 
 def odd_factors(poly: Poly) -> list[Poly]:

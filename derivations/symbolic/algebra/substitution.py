@@ -45,7 +45,9 @@ class Substitution:
             for atom, exponent in factors:
                 if not self.everywhere and self.touched.isdisjoint(atom.free):
                     exponents[atom] = exponents.get(atom, 0) + exponent
-                elif len((value := self.power(atom, exponent)).terms) == 1:
+                elif (new := (value := self.power(atom, exponent)).atom) is not None:
+                    exponents[new] = exponents.get(new, 0) + 1
+                elif len(value.terms) == 1:
                     [(inner, scale)] = value.terms.items()
                     weight *= scale
                     for part, count in inner:
@@ -77,7 +79,7 @@ class Substitution:
     def raised(value: Poly, exponent: Exponent) -> Poly:
         if exponent.denominator != 1:
             raise OutOfScopeError
-        return raised(value, int(exponent))
+        return value if exponent == 1 else raised(value, int(exponent))
 
 
 def substitute(poly: Poly, atom: Atom, value: Poly) -> Poly:
@@ -89,19 +91,26 @@ def refreshed(poly: Poly) -> Poly:
 
 
 class Rewriting(Substitution):
-    """Builds every atom anew, and lets `rule` put something else for each of those of one `kind`."""
+    """Lets `rule` put something else for each atom of one `kind` that depends on these `symbols`."""
 
-    def __init__(self, kind: type[Atom], rule: Callable[[Atom], Poly], values: Mapping[Atom, Poly] = {}):
-        super().__init__(values, everywhere=True)
-        self.kind, self.rule = kind, rule
+    def __init__(
+        self,
+        kind: type[Atom],
+        rule: Callable[[Atom], Poly],
+        symbols: frozenset[Atom],
+        values: Mapping[Atom, Poly] = {},
+    ) -> None:
+        super().__init__(values)
+        self.kind, self.rule, self.symbols = kind, rule, symbols
+        self.touched |= symbols
 
     def extended(self, values: Mapping[Atom, Poly]) -> Substitution:
-        return Rewriting(self.kind, self.rule, {**self.values, **values})
+        return Rewriting(self.kind, self.rule, self.symbols, {**self.values, **values})
 
     def rebuilt(self, atom: Atom, exponent: Exponent) -> Poly:
-        value = atom.substituted(self, exponent)
         if not isinstance(atom, self.kind):
-            return value
+            return atom.substituted(self, exponent)
+        value = Substitution(self.values)(atom.to(exponent))
         return Substitution({new: self.rule(new) for new in value.atoms() if isinstance(new, self.kind)})(
             value
         )

@@ -47,6 +47,7 @@ class Range(NamedTuple):
 
 
 REALS = Range()
+BINARY = (fmpq(0), fmpq(1))
 
 
 def counting(low: Poly | None, high: Poly | None) -> Range:
@@ -58,7 +59,7 @@ class Leaf(Atom):
     range: Range
 
     def reduced(self, exponent: Exponent) -> Poly | None:
-        return self.to() if exponent != 1 and self.range.values == (0, 1) else None
+        return self.to() if exponent != 1 and self.range.values == BINARY else None
 
     def bounds(self) -> tuple[Bound | None, Bound | None]:
         return self.range.low, self.range.high

@@ -99,7 +99,7 @@ def expanded_waves(poly: Poly) -> Poly:
         for factors, weight in wave.args[0].terms.items():
             unit = on_circle(Poly({factors: units[factors]}))
             point = _multiple(unit, int((weight / units[factors]).numerator), point)
-        return point[wave.head]  # type: ignore[no-any-return]
+        return point[wave.head]
 
     poly = cleared(Substitution({wave: expanded(wave) for wave in waves})(poly))[0]
     for cosine in poly.atoms():

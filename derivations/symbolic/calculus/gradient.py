@@ -40,7 +40,9 @@ class Gradient(ChainRule):
                 return self.pull(array, t.apply("sign", array))
             case t.Index(array, indices):
                 sizes = [size for size in tidy.shape(array) if size != ONE]
-                units = [t.Index(t.Identity(size), (i,)) for size, i in zip(sizes, indices, strict=True)]
+                units: list[Expr] = [
+                    t.Index(t.Identity(size), (i,)) for size, i in zip(sizes, indices, strict=True)
+                ]
                 if tidy.shape(array).columns != ONE:
                     units[-1] = tidy.transposed(units[-1])
                 return self.pull(array, tidy.times(*units))

@@ -44,7 +44,8 @@ class Tidy:
 
     def times(self, *factors: Expr) -> Expr:
         """A number, then the scalars, then the matrices, over one denominator."""
-        weight, scalars, below, chain = Fraction(1), [], [], []
+        weight = Fraction(1)
+        scalars, below, chain = list[Expr](), list[Expr](), list[Expr]()
         pending = list(reversed(factors))
         while pending:
             part, factor = _weighed(pending.pop())

@@ -30,6 +30,7 @@ _CONSTANTS: dict[Any, t.Expr] = {
     sympy.oo: t.INFINITY,
     -sympy.oo: t.Neg(t.INFINITY),
 }
+_BINDERS = (*FOLDS.values(), sympy.Integral, sympy.Derivative, sympy.Subs, sympy.Limit)
 _SIGNS: dict[str, t.Comparison] = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
 
 
@@ -139,7 +140,7 @@ def _product(factors: tuple[Any, ...]) -> t.Expr:
 
 
 def _binder(expr: Any) -> t.Expr | None:
-    if not isinstance(expr, (*FOLDS.values(), sympy.Integral, sympy.Derivative, sympy.Subs, sympy.Limit)):
+    if type(expr) not in _BINDERS:
         return None
     body = from_sympy(expr.args[0])
     match expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from derivations.symbolic.algebra.polynomial import Atom, Exponent, Monomial, Poly
@@ -61,7 +61,7 @@ def orderings(indices: list[Symbol], factors: Monomial) -> Iterator[list[Symbol]
     return graph.orderings({index: _colour(index.range) for index in indices})
 
 
-def _colour(key: Hashable) -> int:
+def _colour(key: object) -> int:
     colours = workspace().colours
     return colours.setdefault(key, len(colours))
 

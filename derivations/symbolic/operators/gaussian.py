@@ -12,8 +12,10 @@ from derivations.symbolic.algebra.substitution import Substitution
 from derivations.symbolic.algebra.symbols import Leaf, Symbol, pi
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend
 from derivations.symbolic.operators.arrays import SINGLE, Array, Axis, as_array, multiplied
-from derivations.symbolic.operators.matrices import Table, determinant, inverted, is_definite
+from derivations.symbolic.operators.definiteness import is_definite
+from derivations.symbolic.operators.matrices import determinant, inverted
 from derivations.symbolic.operators.sums import summation, unfolded
+from derivations.symbolic.operators.tables import Table
 
 
 def leaves(factors: Monomial) -> list[Atom] | None:
@@ -47,20 +49,26 @@ def normal_mean(vector: Symbol, body: Poly, mean: Array, covariance: Array) -> P
     pieces = []
     for factors, weight in body.collect(lambda atom: vector in atom.free).items():
         exponent, others = split_exponent(factors)
-        scale, centre = ONE, mean
-        if exponent:
-            scale, centre = _tilted(vector, exponent, mean, covariance)
-        indices, opened = unfolded(others, lambda _: True)
-        for inner, part in opened.collect(lambda atom: vector in atom.free).items():
-            if (entries := leaves(inner)) is None:
-                raise OutOfScopeError
-            moment = wick(
-                entries,
-                lambda a, centre=centre: centre.at(a.args[0], ONE),  # type: ignore[misc]
-                lambda a, b: covariance.at(a.args[0], b.args[0]),
-            )
-            pieces.append(weight * scale * summation(indices, part * moment))
+        scale, centre = _tilted(vector, exponent, mean, covariance) if exponent else (ONE, mean)
+        pieces.append(weight * scale * polynomial_mean(vector, others, _normal_moment(centre, covariance)))
     return total(pieces)
+
+
+def polynomial_mean(vector: Symbol, factors: Monomial, moment: Callable[[list[Atom]], Poly]) -> Poly:
+    """Of a monomial in sums of the entries of a vector, given the mean of any product of entries."""
+    indices, opened = unfolded(factors, lambda _: True)
+    pieces = []
+    for inner, weight in opened.collect(lambda atom: vector in atom.free).items():
+        if (entries := leaves(inner)) is None:
+            raise OutOfScopeError
+        pieces.append(weight * moment(entries))
+    return summation(indices, total(pieces))
+
+
+def _normal_moment(mean: Array, covariance: Array) -> Callable[[list[Atom]], Poly]:
+    return lambda entries: wick(
+        entries, lambda a: mean.at(a.args[0], ONE), lambda a, b: covariance.at(a.args[0], b.args[0])
+    )
 
 
 def _tilted(vector: Symbol, exponent: Poly, mean: Array, covariance: Array) -> tuple[Poly, Array]:

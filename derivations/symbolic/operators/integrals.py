@@ -44,7 +44,7 @@ def is_infinite(end: Poly) -> bool:
     return end in (infinity(), -infinity())
 
 
-def _is_ordered(low: Poly, high: Poly) -> bool:
+def is_ordered(low: Poly, high: Poly) -> bool:
     return low == -infinity() or high == infinity() or (
         not is_infinite(low) and not is_infinite(high) and is_nonnegative(high - low)
     )  # fmt: skip
@@ -52,8 +52,8 @@ def _is_ordered(low: Poly, high: Poly) -> bool:
 
 def between(low: Poly, high: Poly) -> Symbol:
     """A fresh variable of integration."""
-    if not _is_ordered(low, high):
-        return between(high, low) if _is_ordered(high, low) else Symbol.fresh()
+    if not is_ordered(low, high):
+        return between(high, low) if is_ordered(high, low) else Symbol.fresh()
     return Symbol.fresh(_inside(low, high))
 
 
@@ -66,7 +66,7 @@ def _inside(low: Poly, high: Poly) -> Range:
 def integral(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly:
     if low == high:
         return ZERO
-    if not _is_ordered(low, high) and _is_ordered(high, low):
+    if not is_ordered(low, high) and is_ordered(high, low):
         return -integral(point, body, high, low)
     groups = body.collect(lambda atom: point in atom.free)
     return total(weight * _of_monomial(point, factors, low, high) for factors, weight in groups.items())
@@ -80,7 +80,7 @@ def _of_monomial(point: Symbol, factors: Monomial, low: Poly, high: Poly) -> Pol
         line = step.args[0].coefficients(point)
         if line is not None and len(line) == 2 and is_nonzero(line[1]):
             pivot = -divide(*line)
-            if _is_ordered(low, pivot) and _is_ordered(pivot, high) and pivot not in (low, high):
+            if is_ordered(low, pivot) and is_ordered(pivot, high) and pivot not in (low, high):
                 return _moved(point, body, low, pivot) + _moved(point, body, pivot, high)
     if (linear := without_wave_products(factors)) is not None:
         return integral(point, linear, low, high)
@@ -95,7 +95,7 @@ def _of_monomial(point: Symbol, factors: Monomial, low: Poly, high: Poly) -> Pol
 
 
 def _by_substitution(point: Symbol, body: Poly, low: Poly, high: Poly) -> Poly | None:
-    for change in changes_of_variable(point, body) if _is_ordered(low, high) else ():
+    for change in changes_of_variable(point, body) if is_ordered(low, high) else ():
         with suppress(OutOfScopeError):
             ends = [change.image(end) for end in (low, high)]
             new = Symbol.fresh(_inside(*ends))

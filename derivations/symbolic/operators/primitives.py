@@ -118,7 +118,7 @@ def _smooth(point: Symbol, rate: Poly, b: Poly, a: Poly) -> Poly | None:
         return None
     if not a:
         return divide(exp(rate) - 1, rate) if point.range.high and _is_generic(b) else None
-    if not is_positive(-a):
+    if not (is_positive(-a) or (point.range.high and is_nonnegative(-a) and _is_generic(a))):
         return None
     root = sqrt(-a)
     start = -divide(rate, root * 2)
@@ -204,7 +204,7 @@ def _on_unit_interval(integrand: Integrand) -> Poly | None:
     if (c, d) == (ONE, -ONE) and p > 0 and is_positive(power + 1):
         return _with_logs(integrand, lambda s, q: _beta((s + 1) / p, q + 1) / p)
     degree = integrand.degree.integer
-    if (p, power, degree, integrand.logs) == (2, -ONE, 0, {}) and is_positive(c) and is_nonnegative(d):
+    if (shape[2], power, degree, integrand.logs) == (2, -ONE, 0, {}) and is_positive(c) and is_nonnegative(d):
         return divide(odd("arctan", sqrt(divide(d, c))), sqrt(c * d))
     if degree is None or not (is_positive(c) and is_positive(c + d) and _is_generic(d)):
         return None
@@ -244,8 +244,8 @@ def _with_logs(integrand: Integrand, closed: Callable[..., Poly]) -> Poly:
     if not integrand.logs:
         return closed(*powers)
     symbols = [Symbol.fresh() for _ in bases]
-    whole = closed(*(symbol.to() for symbol in symbols))
+    whole = closed(*(symbol.to() - 1 for symbol in symbols))
     for base, symbol in zip(bases, symbols, strict=True):
         for _ in range(integrand.logs.get(base, 0)):
             whole = derivative(whole, symbol)
-    return Substitution(dict(zip(symbols, powers, strict=True)))(whole)
+    return Substitution({symbol: power + 1 for symbol, power in zip(symbols, powers, strict=True)})(whole)

@@ -55,8 +55,7 @@ def without_wave_products(factors: Monomial) -> Poly | None:
         return None
     one, other = sorted(waves[:2], key=lambda wave: -wave.head)
     apart, together = (on_circle(one.args[0] + other.args[0] * way) for way in (-1, 1))
-    if one.head == other.head:
-        doubled = apart[0] + together[0] * (-1) ** one.head
-    else:
-        doubled = apart[1] + together[1]
+    if one.head != other.head:
+        apart, together = apart[::-1], together[::-1]
+    doubled = apart[0] - together[0] if other.head else apart[0] + together[0]
     return term(factors) * one.to(-1) * other.to(-1) * doubled / 2

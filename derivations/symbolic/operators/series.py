@@ -81,7 +81,7 @@ def _reciprocal_series(index: Symbol, rest: Poly, ratio: Poly, growth: Poly, low
         if index in (base - index.to()).free or inverse(base) ** order != rest or not is_positive(first):
             continue
         if ratio == ONE and order > 1:
-            return polygamma(order - 1, first) * (-1) ** order / natural_factorial(order - 1)
+            return polygamma(order - 1, first) * (-ONE) ** order / natural_factorial(order - 1)
         if order == 1 and first == ONE and is_positive(ONE - ratio) and is_nonnegative(ratio + 1):
             return -log(ONE - ratio) * substitute(growth, index, low - 1)
     return None
@@ -126,7 +126,7 @@ def _families(index: Symbol, summand: Poly, r: Poly, n: Poly | None) -> Iterator
     if n is None:
         yield plain, lambda j: r**j * exp(r)
         for a in rising if _converges(r) else ():
-            yield gamma(k + a) * plain, lambda j, a=a: gamma(a + j) * r**j * power(ONE - r, -a - j)  # type: ignore[misc]
+            yield gamma(k + a) * plain, _negative_binomial(a, r)
         return
     choices = plain * inverse(factorial(n - k))
     yield choices, lambda j: r**j * power(r + 1, n - j) * _falling(n, j) * inverse(factorial(n))
@@ -142,6 +142,10 @@ def _families(index: Symbol, summand: Poly, r: Poly, n: Poly | None) -> Iterator
     for a, b in pairs([u + k for u in below], [u + n - k for u in below]) if r == ONE else ():
         if index not in (a.free | b.free) and is_nonnegative(a) and is_nonnegative(b):
             yield choices * inverse(factorial(a - k) * factorial(b - n + k)), _vandermonde(n, a, b)
+
+
+def _negative_binomial(a: Poly, r: Poly) -> Callable[[int], Poly]:
+    return lambda j: gamma(a + j) * r**j * power(ONE - r, -a - j)
 
 
 def _vandermonde(n: Poly, a: Poly, b: Poly) -> Callable[[int], Poly]:

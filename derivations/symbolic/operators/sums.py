@@ -166,14 +166,14 @@ def _line(poly: Poly, index: Symbol) -> tuple[int, Poly] | None:
 def _pivot(step: Atom, index: Symbol) -> Poly | None:
     """The integer at which a step in the index happens."""
     line = _line(step.args[0], index)
-    return line[1] * -line[0] if line and (line[1].is_integer() or index.range.support) else None
+    return line[1] * -line[0] if line and index.range.integer and line[1].is_integer() else None
 
 
 def _resolved(index: Symbol, factors: Monomial) -> Poly | None:
     """The sum of a monomial over one index, if that can be had without a sum."""
     summand = term(factors)
     for atom, _ in factors:
-        if isinstance(atom, Delta) and not index.range.support and (pivot := _pivot(atom, index)) is not None:
+        if isinstance(atom, Delta) and (pivot := _pivot(atom, index)) is not None:
             return substitute(summand, index, pivot) * within(pivot, index.range)
     if len(factors) == 1 and factors[0][1] == 1 and (own := factors[0][0].summed(index)) is not None:
         return own

@@ -9,7 +9,7 @@ from derivations.symbolic.algebra.polynomial import Atom, Bound, Change, Poly, t
 from derivations.symbolic.algebra.quotients import cancelled
 from derivations.symbolic.algebra.symbols import Symbol, order
 from derivations.symbolic.operators.arrays import Array, Value
-from derivations.symbolic.operators.matrices import Table
+from derivations.symbolic.operators.tables import Table
 
 Partial = tuple[int, tuple[Poly, ...]]
 """The place of an argument, with a row and a column if that is a matrix."""
@@ -17,8 +17,8 @@ Partial = tuple[int, tuple[Poly, ...]]
 
 class Signature(NamedTuple):
     function: Symbol
-    count: int
-    """Of the arguments, among which the indices of the value come last."""
+    arity: int
+    """The number of arguments, among which the indices of the value come last."""
     partials: tuple[tuple[int, int], ...]
     """For each differentiation, the place of its argument, and how many indices it takes."""
 
@@ -29,12 +29,13 @@ class Unknown(Atom):
     head: Signature
 
     def settle(self) -> None:
+        self.free |= self.head.function.free
         self.ordered = not any(count for _, count in self.head.partials)
 
     def parts(self, args: Sequence[Poly]) -> tuple[Sequence[Poly], list[Partial]]:
-        indices = iter(args[self.head.count :])
+        indices = iter(args[self.head.arity :])
         partials = [(place, tuple(next(indices) for _ in range(n))) for place, n in self.head.partials]
-        return args[: self.head.count], partials
+        return args[: self.head.arity], partials
 
     def rebuilt(self, *args: Poly) -> Poly:
         return called(self.head.function, *self.parts(args))

@@ -21,8 +21,8 @@ from derivations.symbolic.algebra.substitution import Rewriting, Substitution, r
 from derivations.symbolic.algebra.symbols import Entry, Leaf
 from derivations.symbolic.algebra.workspace import supposing
 from derivations.symbolic.operators.contraction import Rule, contracted
-from derivations.symbolic.operators.matrices import complexity
 from derivations.symbolic.operators.sums import unfolded
+from derivations.symbolic.operators.tables import complexity
 from derivations.symbolic.translation.conditions import Comparison
 
 
@@ -104,11 +104,13 @@ def _rule(equation: Comparison, lead: Monomial, value: Poly) -> Rule:
 
 
 def _everywhere(goal: Poly, rule: Rule) -> Poly:
+    array = rule.pattern[0][0].head
+
     def solved(atom: Atom) -> Poly:
-        found = contracted([], ((atom, 1),), [rule]) if atom.head == rule.pattern[0][0].head else None
+        found = contracted([], ((atom, 1),), [rule]) if atom.head == array else None
         return found[1] if found else atom.to()
 
-    return Rewriting(Entry, solved)(goal)
+    return Rewriting(Entry, solved, frozenset([array]))(goal)
 
 
 def _in_sums(goal: Poly, rule: Rule) -> Poly:

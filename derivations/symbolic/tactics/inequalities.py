@@ -6,9 +6,9 @@ from collections.abc import Callable
 from math import lcm
 
 from derivations.symbolic.algebra.derivatives import derivative
-from derivations.symbolic.algebra.polynomial import NULL, ONE, ZERO, Atom, Bound, Poly
-from derivations.symbolic.algebra.powers import Exp, Log, Root
-from derivations.symbolic.algebra.quotients import Reciprocal
+from derivations.symbolic.algebra.polynomial import NEGATIVE, NULL, ONE, ZERO, Atom, Bound, Poly, term, total
+from derivations.symbolic.algebra.powers import Exp, Log, Root, exp
+from derivations.symbolic.algebra.quotients import Reciprocal, cancelled, divide
 from derivations.symbolic.algebra.signs import flipped, is_nonnegative, is_positive
 from derivations.symbolic.algebra.special import Odd
 from derivations.symbolic.algebra.substitution import Substitution, substitute
@@ -30,6 +30,22 @@ def without_roots(poly: Poly) -> Poly:
             if base.free and not base.is_integer():
                 values[base] = Symbol.fresh(Range(Bound(ZERO, is_positive(base.to())))).to(degree)
     return Substitution(values)(poly)
+
+
+def tangent_bound(goal: Comparison) -> Poly | None:
+    """A harder goal without logarithms, from log u >= 1 - 1/u. They have to make up one c log u."""
+    groups = goal.poly.collect(lambda atom: isinstance(atom, Log) and bool(atom.free))
+    rest = groups.pop((), ZERO)
+    if not groups or any(term(factors).atom is None for factors in groups):
+        return None
+    way = -1 if goal.signs & NEGATIVE else 1
+    weight = next(iter(groups.values())) * way
+    weight = weight if is_nonnegative(weight) else -weight
+    shares = [cancelled(divide(part * way, weight)) for part in groups.values()]
+    if not is_nonnegative(weight) or any(share.number is None for share in shares):
+        return None
+    logarithm = total(term(factors) * share for factors, share in zip(groups, shares, strict=True))
+    return rest + weight * (ONE - exp(-logarithm)) * way
 
 
 def by_slope(goal: Comparison, shown: Callable[[Comparison], bool]) -> bool:

@@ -22,41 +22,28 @@ from derivations.symbolic.operators.arrays import (
     identity,
     multiplied,
 )
-from derivations.symbolic.operators.matrices import (
-    Determinant,
-    Inverse,
-    OfMatrix,
-    Table,
-    determinant,
-    inverted,
-    is_definite,
-    size_of,
-    standard,
-    terms_of,
-)  # fmt: skip
-from derivations.symbolic.operators.sums import Sum, summation, unfolded
+from derivations.symbolic.operators.definiteness import is_definite
+from derivations.symbolic.operators.matrices import Determinant, Inverse, determinant, inverted
+from derivations.symbolic.operators.sums import summation, unfolded
+from derivations.symbolic.operators.tables import OfMatrix, Table, size_of, standard, terms_of
 from derivations.symbolic.translation.conditions import Comparison
 
 
 def multiplied_through(goal: Comparison) -> Iterator[Comparison]:
     """The goal times each matrix whose inverse stands at one end of some term. Nothing is lost by that."""
-    seen = set()
-    for atom in sorted(goal.poly.atoms(), reverse=True):
-        for inner in atom.args[0].atoms() if isinstance(atom, Sum) else [atom]:
-            for side in (0, 1) if isinstance(inner, Inverse) else ():
-                index = inner.args[1 + side].atom
-                if index in goal.indices and isinstance(index, Symbol) and isinstance(inner, Inverse):
-                    if (inner.table, side, index) not in seen and inner.table.free <= goal.poly.free - {
-                        *goal.indices
-                    }:
-                        seen.add((inner.table, side, index))
-                        yield from _times(goal, inner.table, index, side)
-
-
-def _times(goal: Comparison, table: Table, index: Symbol, side: int) -> Iterator[Comparison]:
-    if index.range == table.head[0].range:
+    constants = goal.poly.free.difference(goal.indices)
+    atoms = sorted(goal.poly.walk(), reverse=True)
+    inverses = [atom for atom in atoms if isinstance(atom, Inverse) and atom.table.free <= constants]
+    ends = dict.fromkeys(
+        (atom.table, index, way)
+        for atom in inverses
+        for place, way in zip(atom.args[1:], (1, -1), strict=True)
+        for index in goal.indices
+        if place.atom == index and index.range == atom.table.head[0].range
+    )
+    for table, index, way in ends:
         k = Symbol.fresh(index.range)
-        factor = table.at(*((k.to(), index.to()) if side else (index.to(), k.to())))
+        factor = table.at(*(index.to(), k.to())[::way])
         yield goal._replace(poly=summation([k], factor * substitute(goal.poly, index, k.to())))
 
 
@@ -76,7 +63,8 @@ def with_least_updates(poly: Poly) -> Poly:
             return atom.to()
         return update.determinant() if isinstance(atom, Determinant) else update.inverse.at(*atom.args[1:])
 
-    return Rewriting(OfMatrix, rewritten)(poly)
+    updated = [atom.table.free for atom in atoms if len(atom.table.args[0].terms) > 1]
+    return Rewriting(OfMatrix, rewritten, frozenset().union(*updated))(poly)
 
 
 @dataclass

@@ -25,16 +25,18 @@ from derivations.symbolic.algebra.substitution import Substitution, refreshed, s
 from derivations.symbolic.algebra.symbols import Leaf
 from derivations.symbolic.algebra.trigonometry import Wave, expanded_waves
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend, supposing
-from derivations.symbolic.operators.matrices import OfMatrix
+from derivations.symbolic.operators.sums import sum_over
+from derivations.symbolic.operators.tables import OfMatrix
 from derivations.symbolic.tactics.equations import essential, is_multiple, remainders, rewritten, solutions
 from derivations.symbolic.tactics.exponentials import is_fractional, merged_exponentials
-from derivations.symbolic.tactics.gathering import summand
+from derivations.symbolic.tactics.gathering import integrand, summand
 from derivations.symbolic.tactics.induction import by_induction
-from derivations.symbolic.tactics.inequalities import by_slope, without_roots
+from derivations.symbolic.tactics.inequalities import by_slope, tangent_bound, without_roots
 from derivations.symbolic.tactics.inverses import multiplied_through, with_least_updates
 from derivations.symbolic.translation.conditions import Comparison
 
 Equations = Sequence[Comparison]
+Tactic = Callable[[Comparison, Equations, int], bool]
 _DEPTH = 3
 """How many of the tactics that can go on for ever may be nested."""
 _CHOICES = 3
@@ -52,22 +54,20 @@ def _is_plain(goal: Comparison) -> bool:
     return not cleared(goal.poly)[0] if goal.signs == NULL else has_signs(goal.poly, goal.signs)
 
 
-def _attempt(tactic: Callable[[Comparison, Equations, int], bool], *arguments: object) -> bool:
+def _attempt(tactic: Tactic, goal: Comparison, equations: Equations, depth: int) -> bool:
     try:
-        return tactic(*arguments)  # type: ignore[arg-type]
+        return tactic(goal, equations, depth)
     except OutOfScopeError:
         return False
 
 
 def _by_identities(goal: Comparison, equations: Equations, depth: int) -> bool:
-    """Those among exponentials, determinants and waves, which the normal form leaves alone."""
+    """Those among exponentials and waves, which the normal form leaves alone."""
     if goal.signs != NULL:
         return False
     poly = cleared(goal.poly)[0]
     if any(map(is_fractional, poly.atoms())):
         poly = merged_exponentials(poly)
-    if any(isinstance(atom, OfMatrix) for atom in poly.walk()):
-        poly = with_least_updates(poly)
     if any(isinstance(atom, Wave) for atom in poly.walk()):
         poly = expanded_waves(poly)
     return not cleared(poly)[0]
@@ -155,17 +155,40 @@ def _by_calculus(goal: Comparison, equations: Equations, depth: int) -> bool:
         return False
     if (plainer := without_roots(goal.poly)) != goal.poly and _is_plain(goal._replace(poly=plainer)):
         return True
+    if (
+        depth
+        and (bound := tangent_bound(goal)) is not None
+        and shown(goal._replace(poly=bound), equations, depth - 1)
+    ):
+        return True
     return depth > 1 and by_slope(goal, lambda part: _attempt(shown, part, (), depth - 1))
 
 
 def _by_gathering(goal: Comparison, equations: Equations, depth: int) -> bool:
-    each = summand(goal.poly, any_sum=goal.signs != NULL) if depth and goal.signs & NULL else None
-    return each is not None and shown(goal._replace(poly=each), equations, depth - 1)
+    found = summand(goal.poly, any_sum=goal.signs != NULL) if depth and goal.signs & NULL else None
+    if found is None:
+        return False
+    index, each = found
+    if shown(goal._replace(poly=each), equations, depth - 1):
+        return True
+    bound = None if goal.signs == NULL else tangent_bound(goal._replace(poly=each))
+    return bound is not None and shown(goal._replace(poly=sum_over(index, bound)), equations, depth - 1)
+
+
+def _by_integrand(goal: Comparison, equations: Equations, depth: int) -> bool:
+    inside = integrand(goal.poly) if depth and goal.signs in (NULL, NONNEGATIVE, NONPOSITIVE) else None
+    return inside is not None and shown(goal._replace(poly=inside), equations, depth - 1)
 
 
 def _by_multiplying(goal: Comparison, equations: Equations, depth: int) -> bool:
     products = multiplied_through(goal) if depth and goal.signs == NULL else iter(())
-    return any(shown(product, equations, depth - 1) for product in islice(products, _CHOICES))
+    return any(shown(product, equations, depth // 2) for product in islice(products, _CHOICES))
+
+
+def _by_updates(goal: Comparison, equations: Equations, depth: int) -> bool:
+    if goal.signs != NULL or not any(isinstance(atom, OfMatrix) for atom in goal.poly.walk()):
+        return False
+    return _by_identities(goal._replace(poly=with_least_updates(goal.poly)), equations, depth)
 
 
 def _by_induction(goal: Comparison, equations: Equations, depth: int) -> bool:
@@ -179,7 +202,9 @@ _TACTICS = (
     _by_equations,
     _by_cases,
     _by_gathering,
+    _by_integrand,
     _by_calculus,
     _by_multiplying,
+    _by_updates,
     _by_induction,
 )

@@ -97,9 +97,9 @@ def _quotient(tree: t.Div, scope: Scope) -> Value:
 
 def _reciprocal(tree: t.Expr, scope: Scope) -> Poly:
     """A power is inverted before it is expanded, which saves factorising it again."""
-    if isinstance(tree, t.Pow) and isinstance(tree.exponent, t.Num) and tree.exponent.value > 1:
-        if tree.exponent.value.denominator == 1:
-            return _reciprocal(tree.base, scope) ** int(tree.exponent.value)
+    match tree:
+        case t.Pow(base, t.Num(count)) if count > 1 and count.denominator == 1:
+            return _reciprocal(base, scope) ** int(count)
     divisor = scope.scalar(tree)
     scope.require(divisor, NONZERO)
     return inverse(divisor)
@@ -110,6 +110,8 @@ def _power(tree: t.Pow, scope: Scope) -> Value:
     match tree:
         case t.Pow(t.Apply("norm", (vector,) | (vector, t.TWO)), t.TWO):
             return squared_norm(scope.value(vector))
+        case t.Pow(t.Sym() as matrix, times) if scope.is_square(matrix):
+            return _matrix_power(as_array(scope.unsquared(matrix)), scope.scalar(times) * 2)
     base, exponent = scope.value(tree.base), scope.scalar(tree.exponent)
     return _matrix_power(base, exponent) if isinstance(base, Array) else real_power(base, exponent, scope)
 

@@ -151,7 +151,7 @@ class Averaging:
         given = sorted(self.scope.name(symbol) for symbol in self.given) if self.informative() else []
         if self.given and not given and any(self.stands_alone(self.names[name]) for name in present):
             raise OutOfScopeError
-        if self.scope.has_densities and self.is_plain([*present, *given]):
+        if self.scope.style.by_density and self.is_plain([*present, *given]):
             return self.by_density(body, present, given)
         return mean_of(body, present, [name.to() for name in given])
 
@@ -180,7 +180,7 @@ class Averaging:
 
     def located(self, leaf: Atom) -> tuple[Randomness, Member, list[Poly]]:
         """What is known of an entry's variable, its member, and its row and column."""
-        variable = self.scope.variable(self.names[leaf.head if isinstance(leaf, Entry) else leaf])
+        variable = self.scope.variable(leaf.head.head if isinstance(leaf, Entry) else leaf.head)
         count = len(variable.axes)
         inside = (index - variable.first + 1 for index in leaf.args[count:])
         places = [ONE if size == t.ONE else next(inside) for size in variable.shape]

@@ -10,8 +10,8 @@ from derivations.symbolic.algebra.quotients import divide
 from derivations.symbolic.algebra.signs import record
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import SINGLE, Value, array, as_array, entrywise
-from derivations.symbolic.operators.matrices import Table
 from derivations.symbolic.operators.probability import Event, joint, label
+from derivations.symbolic.operators.tables import Table
 from derivations.symbolic.translation.averaging import Averaging
 from derivations.symbolic.translation.conditions import truth
 from derivations.symbolic.translation.scope import Scope, meaning

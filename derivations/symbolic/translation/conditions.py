@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, TypeAlias
 
 from derivations.formula import tree as t
+from derivations.formula.symbols import free_symbols
 from derivations.symbolic.algebra.polynomial import (
     ANY_SIGN,
     NEGATIVE,
@@ -17,11 +18,13 @@ from derivations.symbolic.algebra.polynomial import (
     Poly,
     product,
 )  # fmt: skip
-from derivations.symbolic.algebra.signs import is_nonnegative, learn
+from derivations.symbolic.algebra.signs import is_nonnegative, learn, record
 from derivations.symbolic.algebra.steps import indicator
 from derivations.symbolic.algebra.symbols import Symbol, counting
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import Array, Value, as_array, entrywise, identity, multiplied
+from derivations.symbolic.operators.definiteness import is_definite
+from derivations.symbolic.operators.tables import Table
 from derivations.symbolic.translation.scope import Scope, meaning
 
 _SIGNS = {"=": NULL, "!=": NONZERO, "<": NEGATIVE, "<=": NONPOSITIVE, ">": POSITIVE, ">=": NONNEGATIVE}
@@ -49,6 +52,8 @@ def statement(tree: t.Expr, scope: Scope, indices: tuple[Symbol, ...] = ()) -> S
             sides = (t.Relation(comparison, side, end) for side in (inner, t.Neg(inner)))
             return statement(t.Logic("and", tuple(sides)), scope, indices)
         case t.Relation(comparison, left, right) if comparison in _SIGNS:
+            for node in tree.walk() if comparison not in ("=", "!=") else ():
+                _note_quadratic_form(node, {*free_symbols(tree)}, scope)
             return _compared(scope.value(left), scope.value(right), _SIGNS[comparison], indices)
         case t.Reduction("all", variable, body, low, high, None, None):
             index = Symbol.fresh(counting(scope.scalar(low), scope.scalar(high)))
@@ -64,6 +69,21 @@ def statement(tree: t.Expr, scope: Scope, indices: tuple[Symbol, ...] = ()) -> S
             parts = tuple(statement(operand, scope) for operand in operands)
             return Compound("and", (Compound("implies", parts), Compound("implies", parts[::-1])))
     raise OutOfScopeError
+
+
+def _note_quadratic_form(tree: t.Expr, free: set[t.Sym], scope: Scope) -> None:
+    """Once u^T A u is expanded, it is hard to see that it is not negative."""
+    match tree:
+        case t.Mul((t.Apply("transpose", (first,)), *middle, last)) if first == last and free >= {
+            *free_symbols(tree)
+        }:
+            form, kernel = scope.value(tree), scope.value(t.product(*middle))
+            if isinstance(form, Poly) and (
+                is_nonnegative(kernel)
+                if isinstance(kernel, Poly)
+                else is_definite(Table.holding(kernel), strictly=False)
+            ):
+                record(form, NONNEGATIVE)
 
 
 def _compared(left: Value, right: Value, signs: int, indices: tuple[Symbol, ...]) -> Statement:

@@ -7,7 +7,7 @@ from functools import reduce
 
 from derivations.formula import tree as t
 from derivations.formula.functions import ELEMENTARY
-from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, POSITIVE, Poly, constant, product
+from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, POSITIVE, TWO, Poly, constant, product
 from derivations.symbolic.algebra.powers import exp, log, positive_power, sqrt
 from derivations.symbolic.algebra.quotients import divide, inverse
 from derivations.symbolic.algebra.signs import is_nonnegative, is_positive
@@ -30,9 +30,9 @@ def _double_factorial(n: Poly) -> Poly:
         spend(count + 1)
         return product(constant(k) for k in range(count, 0, -2))
     if (n / 2).is_integer():
-        return positive_power(constant(2), n / 2) * factorial(n / 2)
+        return positive_power(TWO, n / 2) * factorial(n / 2)
     if ((n + 1) / 2).is_integer():
-        return divide(positive_power(constant(2), (n + 1) / 2) * factorial(n / 2), sqrt(pi()))
+        return divide(positive_power(TWO, (n + 1) / 2) * factorial(n / 2), sqrt(pi()))
     return function("double_factorial", n)
 
 
@@ -92,11 +92,11 @@ _SCALAR: dict[str, Callable[..., Poly]] = {
 _DOMAINS = {"log": POSITIVE, "sqrt": NONNEGATIVE}
 
 
-def _norm(value: Value, order: Value = constant(2)) -> Poly:
+def _norm(value: Value, order: Value = TWO) -> Poly:
     is_vector = SINGLE in (as_array(value).rows, as_array(value).columns)
-    if not isinstance(order, Poly) or not (is_vector or order == constant(2)):
+    if not isinstance(order, Poly) or not (is_vector or order == TWO):
         raise OutOfScopeError
-    if order == constant(2):
+    if order == TWO:
         return sqrt(squared_norm(value))
     powers = entrywise(absolute if order == ONE else lambda x: positive_power(x, order), value)
     return sum_of_entries(powers) if order == ONE else positive_power(sum_of_entries(powers), inverse(order))

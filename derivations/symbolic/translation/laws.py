@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from derivations.context.problem import SCALAR, Law, Variable
 from derivations.formula import tree as t
-from derivations.symbolic.algebra.polynomial import Atom, Monomial, Poly, constant, term, total
+from derivations.symbolic.algebra.polynomial import ZERO, Atom, Monomial, Poly, constant, term, total
 from derivations.symbolic.algebra.steps import delta
 from derivations.symbolic.algebra.substitution import Substitution, substitute
 from derivations.symbolic.algebra.symbols import Symbol, counting, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import as_array
-from derivations.symbolic.operators.gaussian import leaves, normal_mean, wick
+from derivations.symbolic.operators.gaussian import leaves, normal_mean, polynomial_mean, wick
 from derivations.symbolic.operators.integrals import between, integral
-from derivations.symbolic.operators.sums import sum_over, summation, unfolded
+from derivations.symbolic.operators.sums import sum_over
 from derivations.symbolic.translation.scope import Scope
 
 
@@ -48,16 +48,12 @@ def _of_scalar(law: Law, point: Symbol, factors: Monomial, scope: Scope) -> Poly
 
 
 def _of_vector(law: Law, point: Symbol, factors: Monomial, scope: Scope) -> Poly:
-    indices, opened = unfolded(factors, lambda _: True)
-    pieces = []
-    for inner, weight in opened.collect(lambda atom: point in atom.free).items():
-        if (entries := leaves(inner)) is None or law.moment is None:
-            raise OutOfScopeError
-        pieces.append(weight * _mixed_moment(law.moment, law.order, entries, scope))
-    return summation(indices, total(pieces))
+    orders = Symbol.fresh(counting(ZERO, None))
+    general = scope.binding(law.order, orders.to()).scalar(law.moment)
 
+    def moment(entries: list[Atom]) -> Poly:
+        return Substitution({}, {orders: lambda j: total(delta(j - entry.args[0]) for entry in entries)})(
+            general
+        )
 
-def _mixed_moment(moment: t.Expr, order: t.Sym, entries: list[Atom], scope: Scope) -> Poly:
-    orders = Symbol.fresh(counting(constant(0), None))
-    general = scope.binding(order, orders.to()).scalar(moment)
-    return Substitution({}, {orders: lambda j: total(delta(j - entry.args[0]) for entry in entries)})(general)
+    return polynomial_mean(point, factors, moment)

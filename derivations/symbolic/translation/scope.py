@@ -5,30 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from math import ceil, floor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from derivations.context.problem import SCALAR, Setting, Variable
+from derivations.context.domains import numeric
+from derivations.context.problem import SCALAR, Problem, Setting, Variable
 from derivations.context.shapes import shape_of
 from derivations.formula import tree as t
 from derivations.formula.symbols import free_symbols
 from derivations.symbolic.algebra.polynomial import (
     NONZERO,
     NULL,
-    ONE,
-    ZERO,
     Atom,
-    Bound,
     Poly,
-    constant,
-    rational,
 )
 from derivations.symbolic.algebra.signs import has_signs, learn
 from derivations.symbolic.algebra.special import function
-from derivations.symbolic.algebra.steps import delta, odd_factors
-from derivations.symbolic.algebra.symbols import Leaf, Range, Symbol, counting, entry, infinity
+from derivations.symbolic.algebra.steps import delta
+from derivations.symbolic.algebra.symbols import Range, Symbol, counting, entry, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError, UndefinedError, spend, supposing
-from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array
+from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array, multiplied
+from derivations.symbolic.operators.matrices import Determinant
+from derivations.symbolic.translation.ranges import declared_range
 
 _Node = TypeVar("_Node", bound=t.Expr)
 _MEANINGS: dict[type[t.Expr], Callable[[Any, Scope], Value]] = {}
@@ -40,13 +37,34 @@ def meaning(
     return lambda rule: _MEANINGS.setdefault(kind, rule)
 
 
+class Style(NamedTuple):
+    """Choices of normal form that suit the claim at hand."""
+
+    by_density: bool = False
+    """A mean is a sum over values, because the claim mentions the density of its random variables."""
+    by_root: frozenset[t.Sym] = frozenset()
+    """These definite matrices are the squares of their roots, because the claim mentions those."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> Style:
+        random = problem.setting.random
+        definite = {
+            s for s, v in problem.setting.variables.items() if v.domain.structure == "positive-definite"
+        }
+        nodes = list(problem.claim.walk()) if random or definite else []
+        rooted = {n.base for n in nodes if isinstance(n, t.Pow) and (numeric(n.exponent) or 0) % 1}
+        if any(isinstance(node, t.Derivative | t.At) for node in nodes):
+            rooted.clear()
+        by_density = any(isinstance(node, t.Density) for node in nodes)
+        return cls(by_density, frozenset(definite.intersection(rooted).difference(random)))
+
+
 @dataclass
 class Scope:
     setting: Setting
+    style: Style
     symbols: dict[t.Sym, Symbol] = field(default_factory=dict)
     """The free symbols met so far. All scopes share this."""
-    has_densities: bool = False
-    """The claim mentions the density of its random variables."""
     bound: Mapping[t.Sym, Poly] = field(default_factory=dict)
     """A value for a scalar, and a name for an array."""
     indices: tuple[Atom, ...] | None = ()
@@ -112,23 +130,23 @@ class Scope:
         if not isinstance(symbol, t.Sym):
             raise OutOfScopeError
         indices = self.indices if index is None or self.indices is None else (*self.indices, index)
-        return Scope(self.setting, self.symbols, self.has_densities, {**self.bound, symbol: value}, indices)
+        return self._inner({**self.bound, symbol: value}, indices)
 
     def outermost(self, bound: Mapping[t.Sym, Poly]) -> Scope:
         """For the trees of the setting, which no binder of the claim reaches."""
-        return Scope(self.setting, self.symbols, self.has_densities, bound, None)
+        return self._inner(bound, None)
 
     @contextmanager
     def conditional(self, generalising: bool = False) -> Iterator[Scope]:
         """For a part that may never be evaluated, so that its being defined says nothing of the rest."""
         with supposing():
-            yield Scope(
-                self.setting,
-                self.symbols,
-                self.has_densities,
+            yield self._inner(
                 self.bound,
                 self.indices if generalising else None,
             )
+
+    def _inner(self, bound: Mapping[t.Sym, Poly], indices: tuple[Atom, ...] | None) -> Scope:
+        return Scope(self.setting, self.style, self.symbols, bound, indices)
 
     def require(self, poly: Poly, signs: int) -> None:
         """The claim is only made where it is defined, and it is only defined where this holds."""
@@ -137,12 +155,10 @@ class Scope:
         learn(poly, signs, self.indices or ())
 
     def _has_to_hold_throughout(self, poly: Poly) -> bool:
-        """Whether `poly` plainly changes sign within ranges that were declared, and so cannot be narrowed."""
+        """A declared range cannot be narrowed, though a determinant is understood to be positive."""
         names = [atom.head for atom in poly.free if isinstance(atom.head, t.Sym) or not atom.is_integer()]
-        if not all(isinstance(name, t.Sym) and self.variable(name).declared for name in names):
-            return False
-        terms = (factors for base in odd_factors(poly) for factors in base.terms)
-        return all(isinstance(atom, Leaf) for factors in terms for atom, _ in factors)
+        declared = all(isinstance(name, t.Sym) and self.variable(name).declared for name in names)
+        return declared and not any(isinstance(atom, Determinant) for atom in poly.atoms())
 
     def variable(self, symbol: t.Expr | None) -> Variable:
         if not isinstance(symbol, t.Sym):
@@ -161,30 +177,10 @@ class Scope:
         return self.symbols[symbol]
 
     def range_of(self, variable: Variable) -> Range:
-        domain = variable.domain
-        if variable.runs_over is not None:
-            low, high = map(self.outermost({}).end, variable.runs_over)
-            return counting(low, None if high == infinity() else high)
-        if domain.structure and variable.shape == SCALAR:
-            strict = {"positive-definite": True, "positive-semidefinite": False}.get(domain.structure)
-            return Range(None if strict is None else Bound(ZERO, strict))
-        values = sorted(domain.values)
-        least, most = (values[0], values[-1]) if values else (domain.low, domain.high)
-        open_ends = (domain.low_open and not values, domain.high_open and not values)
-        integer = (
-            domain.integer or variable.is_size or (bool(values) and all(v.denominator == 1 for v in values))
-        )
-        ends = [
-            None if end is None else Bound(constant(rational(end)), o)
-            for end, o in zip((least, most), open_ends, strict=True)
-        ]
-        if integer and least is not None:
-            ends[0] = Bound(constant(floor(least) + 1 if open_ends[0] else ceil(least)))
-        if integer and most is not None:
-            ends[1] = Bound(constant(ceil(most) - 1 if open_ends[1] else floor(most)))
-        if integer and ends == [Bound(ZERO), Bound(ONE)]:
-            values = [0, 1]
-        return Range(ends[0], ends[1], integer, tuple(map(rational, values)), domain.structure)
+        if variable.runs_over is None:
+            return declared_range(variable)
+        low, high = map(self.outermost({}).end, variable.runs_over)
+        return counting(low, None if high == infinity() else high)
 
     def member(self, variable: Variable, element: Callable[..., Poly]) -> Value:
         """An array shaped like `variable`, given each element by its indices as they are written."""
@@ -200,6 +196,13 @@ class Scope:
         return array(rows, columns, at)
 
     def named(self, symbol: t.Sym, *family: Poly) -> Value:
+        value = self.unsquared(symbol, *family)
+        return multiplied([value, value]) if self.is_square(symbol) else value
+
+    def is_square(self, tree: t.Expr) -> bool:
+        return tree in self.style.by_root and tree not in self.bound and self.variable(tree).shape != SCALAR
+
+    def unsquared(self, symbol: t.Sym, *family: Poly) -> Value:
         variable, name = self.variable(symbol), self.name(symbol)
         if name.range.structure == "diagonal":
             return self.member(variable, lambda i, j: delta(i - j) * entry(name, *family, i, i))
