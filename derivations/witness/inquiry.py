@@ -57,7 +57,7 @@ class Inquiry:
             node.value for node in nodes if isinstance(node, Num) and node.value not in (0, 1)
         )
         values = [exact(value) for value in list(printed)[:_MOST_LANDMARKS]]
-        return (0, 0, 1, 1, -1, arb(0.5), 2, *values, *(-value for value in values))
+        return (0, 1, *values, -1, arb(0.5), *(-value for value in values), 2, 0, 1)
 
     def visit(self, turn: int) -> Observation | None:
         """What the claim comes to in the first usable world of a turn's climate, if there is one."""

@@ -14,17 +14,17 @@ from derivations.witness.scope import allowance
 from derivations.witness.values import Value, ball
 
 _DESCENT_STEPS = 60
-_DESCENT_WORK = 3_000
+_DESCENT_WORK = 10_000
 _SHRINKING_WORK = 4_000
 _SIZES = ("count", "dimension")
 _FIXED = ("dimension", "index")
 
 
-def descend(inquiry: Inquiry, seen: Observation) -> Observation | None:
+def descend(inquiry: Inquiry, seen: Observation, cost: int) -> Observation | None:
     """A violation of an inequality, if a pattern search that narrows its margin comes upon one."""
     keys = [key for key, cell in seen.world.cells.items() if not cell.span.values and cell.role not in _FIXED]
     steps = dict.fromkeys(keys, 0.5)
-    with allowance(inquiry.budget, _DESCENT_WORK):
+    with allowance(inquiry.budget, min(_DESCENT_WORK, 30 * cost)):
         for key in islice(cycle(keys), _DESCENT_STEPS):
             if (cell := seen.world.cells.get(key)) is None:
                 continue

@@ -11,25 +11,15 @@ from derivations.context.problem import Problem
 from derivations.formula.budget import Budget, OutOfBudgetError
 from derivations.formula.tree import Expr, Logic, Pow, Relation, Sym
 from derivations.witness import search
-from derivations.witness.compiler import Trait, profile
 from derivations.witness.display import show_apart, show_world
+from derivations.witness.hearing import AMPLE_WORK, Hearing
 from derivations.witness.inquiry import Inquiry
-from derivations.witness.observation import Observation, Status
+from derivations.witness.observation import Observation
 from derivations.witness.scope import allowance
 from derivations.witness.values import PRECISION, UndefinedError, UnsettledError, precision
 from derivations.witness.world import World
 
 _WORLDS = 6
-_QUORUM = 2
-"""The fewest worlds, none with a size of 1, in which a claim must agree."""
-_FEWEST_TURNS = 3
-_AMPLE_WORK = 6_000
-"""Past this, a costly claim makes do with the fewest turns."""
-_PATIENCE = 15_000
-"""The work that may go on unusable worlds, and as much again for each world that agrees."""
-_EXTRA_TURNS = 32
-_EXTRA_WORK = {False: 400, True: 3_000}
-"""A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
 _MISHAPS = (UnsettledError, RecursionError, ArithmeticError, TypeError, ValueError)
 """What a claim that we cannot evaluate may raise, the last three from inside Arb."""
 
@@ -63,17 +53,44 @@ def examine(
 
     Without `shrink`, a failure comes with no counterexample, and as soon as it is seen.
     """
-    found: list[Testimony] = []
+    heard: list[Hearing] = []
     with precision(PRECISION):
-        for claim, premises in _directions(problem.claim):
-            hearing = _Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds)
-            found.append(hearing.testimony(shrink))
-            if found[-1].finding is Finding.FAILS:
-                return replace(
-                    found[-1], partly=any(part.partly or part.finding is Finding.HOLDS for part in found)
-                )
-    weakest = min(found, key=lambda part: (part.finding is Finding.HOLDS, part.worlds))
-    return replace(weakest, narrowed=any(part.narrowed for part in found))
+        try:
+            for claim, premises in _directions(problem.claim):
+                heard.append(Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds))
+                with suppress(OutOfBudgetError):
+                    if failure := heard[-1].failure():
+                        return _refutation(heard, failure, shrink)
+        except UnsettledError as error:
+            return Testimony(Finding.UNKNOWN, reason=str(error))
+        except RecursionError:
+            return Testimony(Finding.UNKNOWN, reason="it is nested too deeply to evaluate")
+        except _MISHAPS as error:
+            return Testimony(Finding.UNKNOWN, reason=f"the witness failed, which is a bug of ours: {error!r}")
+    return _summary(heard, budget)
+
+
+def _refutation(heard: list[Hearing], seen: Observation, shrink: bool) -> Testimony:
+    last, reason = heard[-1], seen.remark or "the sides differ"
+    partly = any(hearing.solid for hearing in heard)
+    bare = Testimony(Finding.FAILS, len(last.agreed), reason, narrowed=last.inquiry.narrowed, partly=partly)
+    if not shrink:
+        return bare
+    seen = search.shrink(last.inquiry, seen, last.cost)
+    left, right = show_apart(seen.left, seen.right)
+    return replace(bare, values=show_world(seen.world), left=left, right=right)
+
+
+def _summary(heard: list[Hearing], budget: Budget) -> Testimony:
+    """Once one direction of an equivalence is convincing, the other is only a search for further roots."""
+    weakest = min(heard, key=lambda hearing: (hearing.is_convinced, hearing.solid))
+    narrowed = any(hearing.inquiry.narrowed for hearing in heard)
+    if weakest.solid and any(hearing.is_convinced for hearing in heard):
+        return Testimony(Finding.HOLDS, len(weakest.agreed), narrowed=narrowed)
+    reason = weakest.obstacle or "it could be tested at small sizes only"
+    if budget.left <= 0:
+        reason = "it takes too much work to evaluate"
+    return Testimony(Finding.UNKNOWN, len(weakest.agreed), reason, narrowed=narrowed)
 
 
 class Screen:
@@ -88,10 +105,10 @@ class Screen:
         start = budget.left
         with precision(PRECISION), suppress(OutOfBudgetError, *_MISHAPS):
             for claim, premises in _directions(problem.claim):
-                hearing = _Hearing(Inquiry(claim, premises, problem.setting, budget, 0), _WORLDS)
+                hearing = Hearing(Inquiry(claim, premises, problem.setting, budget, 0), _WORLDS)
                 if seen := hearing.failure() or next(iter(hearing.agreed), None):
                     self._kept.append((hearing.inquiry, seen.world))
-        self._work = _AMPLE_WORK + 3 * (start - budget.left)
+        self._work = AMPLE_WORK + 3 * (start - budget.left)
 
     def may_hold(self, claim: Expr) -> bool:
         """Whether an edit over the same setting holds there, at a cost like that of the original."""
@@ -119,97 +136,3 @@ def _directions(claim: Expr) -> list[tuple[Expr, tuple[Expr, ...]]]:
     # A solved form needs no solving, so it shows a failure sooner.
     is_solved = isinstance(second, Relation) and isinstance(second.left, Sym | Pow)
     return [(first, (second,)), *forwards] if is_solved else [*forwards, (first, (second,))]
-
-
-class _Hearing:
-    def __init__(self, inquiry: Inquiry, worlds: int) -> None:
-        self.inquiry, self.worlds = inquiry, worlds
-        self.start = inquiry.budget.left
-        self.agreed: list[Observation] = []
-        self.solid = 0
-        """Of the worlds that agreed, how many had no size of 1, in which too much is true."""
-        self.wasted = 0
-        self.is_rugged = False
-
-    def failure(self) -> Observation | None:
-        return self._sample() or self._hunt()
-
-    def testimony(self, shrink: bool) -> Testimony:
-        try:
-            if failure := self.failure():
-                return self._refutation(failure, shrink)
-            reason = self.inquiry.obstacle
-        except OutOfBudgetError:
-            reason = "it takes too much work to evaluate"
-        except RecursionError:
-            reason = "it is nested too deeply to evaluate"
-        except UnsettledError as error:
-            reason = str(error)
-        except _MISHAPS as error:
-            return Testimony(Finding.UNKNOWN, reason=f"the witness failed, which is a bug of ours: {error!r}")
-        if self.solid < min(_QUORUM, self.worlds):
-            return Testimony(Finding.UNKNOWN, len(self.agreed), reason, narrowed=self.inquiry.narrowed)
-        return Testimony(Finding.HOLDS, len(self.agreed), narrowed=self.inquiry.narrowed)
-
-    def _sample(self) -> Observation | None:
-        obstacle = ""
-        for turn in range(self.worlds + _EXTRA_TURNS):
-            if not self._goes_on(turn):
-                break
-            before = self.inquiry.budget.left
-            seen = self.inquiry.visit(turn)
-            if seen is None:
-                self.wasted += before - self.inquiry.budget.left
-                obstacle = obstacle or self.inquiry.obstacle
-                continue
-            if seen.status is not Status.AGREES:
-                return seen
-            self.agreed.append(seen)
-            if not seen.world.cells:
-                self.solid = _QUORUM
-                break
-            self._take_stock(seen)
-        self.inquiry.obstacle = obstacle or "it could be tested at a size of 1 only"
-        return None
-
-    def _take_stock(self, seen: Observation) -> None:
-        cells = seen.world.cells.values()
-        sizes = [cell for cell in cells if cell.role in ("count", "dimension") and cell.span.high != 1]
-        self.solid += all(cell.value > 1 for cell in sizes)
-        if len(self.agreed) == 1:
-            self.is_rugged = (
-                profile(self.inquiry.claim).has(Trait.KINKED)
-                or self.inquiry.has_inequality
-                or bool(self.inquiry.premises)
-                or any(cell.span.discrete and cell.role in ("scalar", "index") for cell in cells)
-            )
-
-    def _goes_on(self, turn: int) -> bool:
-        spent = self.start - self.inquiry.budget.left
-        if self.wasted > _PATIENCE * (1 + len(self.agreed)):
-            return False
-        if self.solid < _QUORUM:
-            return turn < (2 * self.worlds if self.agreed else self.worlds)
-        if turn < min(_FEWEST_TURNS, self.worlds):
-            return True
-        return spent < (_AMPLE_WORK if turn < self.worlds else _EXTRA_WORK[self.is_rugged])
-
-    def _hunt(self) -> Observation | None:
-        """Plain sampling misses a narrow violation, so go looking from the closest calls."""
-        calls = [seen for seen in self.agreed if 0 < seen.margin < 1]
-        closest = sorted(calls, key=lambda seen: seen.margin)[:1]
-        starts = [*closest, *(seen for seen in calls[:_QUORUM] if seen is not closest[0])]
-        return next(filter(None, (search.descend(self.inquiry, seen) for seen in starts)), None)
-
-    def _refutation(self, seen: Observation, shrink: bool) -> Testimony:
-        reason = seen.remark or "the sides differ"
-        bare = Testimony(
-            Finding.FAILS, len(self.agreed), reason, narrowed=self.inquiry.narrowed, partly=self.solid > 0
-        )
-        if not shrink:
-            return bare
-        seen = search.shrink(
-            self.inquiry, seen, (self.start - self.inquiry.budget.left) // (len(self.agreed) + 1)
-        )
-        left, right = show_apart(seen.left, seen.right)
-        return replace(bare, values=show_world(seen.world), left=left, right=right)

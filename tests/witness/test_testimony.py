@@ -74,6 +74,7 @@ CALCULUS = [
     (r"\min_x \left( |x - a| + |x - b| \right) = |a - b|", "= |a - b|", "= a - b"),
 ]
 MATRICES = [
+    (r"(X^T X)^{-1} X^T X = I", "= I", "= 2 I", r"X \in \mathbb{R}^{n \times p}"),
     (
         r"\nabla_{\mathbf{A}} \ln \det \mathbf{A} = (\mathbf{A}^{-1})^T",
         r"(\mathbf{A}^{-1})^T",
@@ -165,6 +166,9 @@ CHANCE = [
     (r"E[X Y]^2 \le E[X^2] E[Y^2]", "E[X^2]", "E[X]^2"),
 ]
 RELATIONS = [
+    (r"(x - 1) (x - 20) = 0 \Rightarrow x > 0", "x > 0", "x = 1"),
+    (r"p (1 - p) \le 1/4", r"\le", "<", "0 < p < 1"),
+    (r"p(x, y) = p(x) p(y) \Rightarrow p(x \mid y) = p(x)", r"mid y) = p(x)", r"mid y, z) = p(x \mid z)"),
     (r"x^2 = 9 \Rightarrow |x| = 3", "|x|", "x"),
     (r"b = c \Rightarrow a b = a c", r"\Rightarrow", r"\Leftrightarrow"),
     (r"a x < a y \Leftrightarrow x > y", "x > y", "x < y", "a < 0"),

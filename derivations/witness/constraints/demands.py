@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from derivations.formula.symbols import stem
@@ -13,8 +14,11 @@ from derivations.witness.constraints.moves import balance_integers, redraw, shar
 from derivations.witness.methods.newton import find_root
 from derivations.witness.sampling.sampler import Cell, Key
 from derivations.witness.scope import Cast, Name, name_of
-from derivations.witness.values import Value, ball, sign
+from derivations.witness.values import UndefinedError, Value, ball, sign
 from derivations.witness.world import World
+
+_FAR_STARTS = {4: 5.0, 5: -5.0}
+"""On these turns a lone unknown starts far out, so as to reach the greatest root and the least."""
 
 
 def _core(tree: Expr) -> Expr:
@@ -153,7 +157,12 @@ class Demands:
         # The two halves of a symmetric matrix are one set of equations.
         for keys in self._unknowns(movable, len(set(map(float, start)))):
             point, spans = [movable[key].value for key in keys], [movable[key].span for key in keys]
-            root = find_root(partial(nudged, keys), point, start, spans, world.budget)
+            system, root = partial(nudged, keys), None
+            if len(keys) == 1 and (far := _FAR_STARTS.get(self.turn)):
+                with suppress(UndefinedError):
+                    outlier = [spans[0].chart(far)]
+                    root = find_root(system, outlier, system(outlier), spans, world.budget)
+            root = root or find_root(system, point, start, spans, world.budget)
             if root is not None:
                 solved = world.pinned(dict(zip(keys, root, strict=True)))
                 if not any(map(sign, residuals(solved))):

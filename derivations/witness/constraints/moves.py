@@ -35,6 +35,8 @@ def untie(world: World, independence: Expr, turn: int) -> World:
     given = {link_key(name_of(part.variable)): "revealing" for node in densities for part in node.given}
     outcomes = {link_key(name_of(part.variable)): "aloof" for node in densities for part in node.outcomes}
     singles = [{key: link} for links in (given, outcomes) for key, link in links.items()]
+    if len(outcomes) == 2 and not given:
+        singles.insert(0, dict(zip(outcomes, ("row", "column"), strict=True)))
     start = turn % len(singles) if singles else 0
     for links in ({}, *singles[start:], *singles[:start], given, outcomes):
         with contextlib.suppress(UndefinedError):

@@ -24,7 +24,7 @@ from derivations.witness.values import (
 
 _SMOOTH_BITS = 72
 """How many more bits we ask of a difference than of a quadrature, whose cost grows with each."""
-_SMOOTH_MARGIN, _ROUGH_MARGIN = 60, 20
+_SMOOTH_MARGIN, _ROUGH_MARGIN = 60, 28
 """By how many bits the third derivative may exceed the first."""
 
 
@@ -45,7 +45,7 @@ def _slopes(
 ) -> list[Value]:
     step_bits, start, found = (bits + margin) // 2, entries(point), []
     with precision(max(ctx.prec, bits + 2 * step_bits + 32)), scope.demanding(step_bits):
-        centre, accuracy, sharpest = function(point), two_to(-bits), two_to(margin // 2)
+        centre, accuracy, sharpest = function(point), two_to(-bits), two_to(margin // 2 - 4)
         for position in positions:
             scope.budget.spend(12)
             x, step = ball(start[position]), two_to(-step_bits)
@@ -55,7 +55,7 @@ def _slopes(
             slope, bend = subtract(above, below) / (2 * step), subtract(above + below, 2 * centre)
             # The last term covers a point at which the function and its slope both vanish.
             size = magnitude(slope) + magnitude(centre) + 2.0**-10
-            is_sharp = magnitude(bend) > size * step * step * sharpest * 2**10 + 4 * radius(bend)
+            is_sharp = magnitude(bend) > size * step * step * sharpest + 4 * radius(bend)
             if is_sharp or magnitude(slope) * step > (magnitude(centre) + 1) * 2.0**-20:
                 raise UndefinedError(pole=True)
             found.append(blur(slope, (size * accuracy).abs_upper()))

@@ -38,6 +38,8 @@ from derivations.witness.values import (
     transpose,
 )
 
+_MOST_NESTED_INTEGRALS = 2
+
 
 class Averager(Expansion):
     """The means of polynomials, under the law that is left after conditioning."""
@@ -148,6 +150,9 @@ class Averager(Expansion):
     def _average(self, monomial: Monomial, klass: int) -> Value:
         """Integrate or sum over each variable in turn, parents outermost."""
         order = list(self._ancestry([member for x in monomial for member in self.members_of(x)]))
+        laws = [source.law for member in order if isinstance(source := self._source(member), Named)]
+        if sum(not law.discrete for law in laws) > _MOST_NESTED_INTEGRALS:
+            raise UnsettledError("an average over many variables at once")
         powers = [(x, len(list(repeats))) for x, repeats in groupby(monomial)]
         kinked = any(isinstance(atom := self.indeterminates[x], Atom) and atom.kinked for x, _ in powers)
 

@@ -6,8 +6,9 @@ dependent as any other, yet every marginal is at hand without knowing the other 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
+from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import ctx
@@ -28,6 +29,7 @@ from derivations.witness.values import (
     entries,
     identity,
     inverse,
+    magnitude,
     multiply,
     same_value,
     shape,
@@ -36,10 +38,13 @@ from derivations.witness.values import (
     transpose,
 )
 
-Link: TypeAlias = Literal["mixed", "aloof", "revealing"]
-"""A variable depends on the class, or not at all, or shows which class it is."""
+Link: TypeAlias = Literal["mixed", "aloof", "revealing", "row", "column"]
+"""A variable depends on the class, or not at all, or shows which class it is.
 
-CLASSES = range(3)
+Or the classes form a square, and it depends on the row or the column alone. Then a row's variable
+is independent of a column's, though not given a third that depends on both.
+"""
+
 P: Name = ("p", "", (), "")
 ARBITRARY = Randomness()
 STANDARDISED = Randomness(mean=ZERO, variance=ONE, independent=True)
@@ -51,8 +56,6 @@ class Table(NamedTuple):
     points: list[Value]
     weights: list[list[Value]]
     """For each class, the probability of each point."""
-    masses: list[Value]
-    """What each class's weights were divided by."""
 
 
 def as_member(world: Sampler, member: Member) -> AbstractContextManager[None]:
@@ -74,9 +77,15 @@ def link_key(name: Name) -> Key:
     return (name, (), "link")
 
 
+def _classes(world: Sampler) -> range:
+    return range(4 if "row" in (pin for key, pin in world.pins.items() if key[2] == "link") else 3)
+
+
 def class_weights(world: Sampler, measure: Name, given: Iterable[tuple[Member, Value]]) -> list[Value]:
     """The probability of each class together with some outcomes, up to a constant factor."""
-    weights = [world.cell((measure, (), c), POSITIVE, "weight") for c in CLASSES]
+    weights = [world.cell((measure, (), c), POSITIVE, "weight") for c in _classes(world)]
+    if len(weights) == 4:
+        weights[3] = weights[1] * weights[2] / weights[0]
     for member, value in given:
         weights = [a * b for a, b in zip(weights, _likelihoods(world, measure, member, value), strict=True)]
     return weights
@@ -88,19 +97,24 @@ def _likelihoods(world: Sampler, measure: Name, member: Member, value: Value) ->
     for position, point in enumerate(found.points):
         if point is value or same_value(point, value):
             return [weights[position] for weights in found.weights]
-    # Away from the support the weights go on smoothly, so that the product rule holds and slopes exist.
+    # Near each point the weights go on smoothly, so that the product rule holds anywhere and slopes exist.
     world.strays += 1
-    return [_weight(world, measure, member, c, value) / found.masses[c] for c in CLASSES]
-
-
-def _weight(world: Sampler, measure: Name, member: Member, klass: int, value: Value) -> Value:
-    key = (member.name, _law_indices(world, member))
-    klass = 0 if link(world, member) == "aloof" else klass
-    offset, *slopes = [
-        world.cell((*key, (measure, klass, n)), REALS, "weight") for n in range(1 + len(entries(value)))
+    offsets = [subtract(value, point) for point in found.points]
+    position = min(range(len(offsets)), key=lambda n: magnitude(offsets[n]))
+    return [
+        weights[position] * _swell(world, measure, member, klass, entries(offsets[position]))
+        for klass, weights in enumerate(found.weights)
     ]
-    line = offset + sum(slope * x for slope, x in zip(slopes, entries(value), strict=True))
-    return line * line + 0.25
+
+
+def _swell(world: Sampler, measure: Name, member: Member, klass: int, offset: list[Value]) -> Value:
+    rates = [_coefficient(world, member, klass, (measure, "rate", n), REALS) for n in range(len(offset))]
+    return 1 + ball(sum(map(mul, rates, offset))).sin() / 2
+
+
+def _coefficient(world: Sampler, member: Member, klass: int, place: Hashable, span: Range) -> Value:
+    klass = {"aloof": 0, "row": klass // 2, "column": klass % 2}.get(link(world, member), klass)
+    return world.cell((member.name, _law_indices(world, member), (klass, place)), span, "weight")
 
 
 def _law_indices(world: Sampler, member: Member) -> tuple[int, ...]:
@@ -121,15 +135,15 @@ def table_of(world: Sampler, member: Member, measure: Name = P) -> Table:
 def _plain_table(world: Sampler, member: Member, measure: Name) -> Table:
     key = (member.name, _law_indices(world, member), measure, ctx.prec)
     if key not in world.memo:
-        points = _support(world, Member(*key[:2]))
-        world.budget.spend(20 * len(points))
+        points, classes = _support(world, Member(*key[:2])), _classes(world)
+        world.budget.spend(8 * len(points))
         if link(world, member) == "revealing":
-            raw = [[int(n % len(CLASSES) == c % len(points)) for n in range(len(points))] for c in CLASSES]
+            raw = [[int(n % len(classes) == c % len(points)) for n in range(len(points))] for c in classes]
         else:
-            raw = [[_weight(world, measure, member, c, point) for point in points] for c in CLASSES]
-        masses = [ball(sum(row)) for row in raw]
-        weights = [[weight / mass for weight in row] for row, mass in zip(raw, masses, strict=True)]
-        world.memo[key] = ([], Table(points, weights, masses))
+            places = [(measure, n) for n in range(len(points))]
+            raw = [[_coefficient(world, member, c, place, POSITIVE) for place in places] for c in classes]
+        weights = [[weight / mass for weight in row] for row in raw for mass in [ball(sum(row))]]
+        world.memo[key] = ([], Table(points, weights))
     found: Table = world.memo[key][1]
     return found
 
@@ -164,7 +178,7 @@ def _with_moments(world: Sampler, member: Member, known: Randomness) -> Table:
         share = ball(divide(mean - found.points[0], found.points[1] - found.points[0]))
         if not 0 < share < 1:
             raise UndefinedError(known.mean)
-        return found._replace(weights=[[1 - share, share]] * len(CLASSES))
+        return found._replace(weights=[[1 - share, share]] * len(found.weights))
     moved = fitted(world, found, mean, variance, by_scaling=span.low == 0)
     if not all(span.holds(entry) for point in moved.points for entry in entries(point)):
         world.doubt = "no law was found with the given moments and range"

@@ -31,12 +31,14 @@ class Climate(NamedTuple):
     """Free indices coincide."""
     landmarks: tuple[Value, ...] = ()
     """If not empty, reals are drawn from these and from closed end points, so that ties happen."""
+    lap: int = 0
+    """The first symbol visits the landmarks in order, one on each lap."""
 
     def real(self, span: Range, dice: Dice) -> Value:
         if self.landmarks:
             choices = [x for x in (span.low, span.high, *self.landmarks) if x is not None and span.holds(x)]
-            if len(choices) > 1 and dice.side < 0.9:
-                return choices[int(dice.size * len(choices))]
+            if choices and (dice.rank == 0 or dice.side < 0.9):
+                return choices[self.lap % len(choices) if dice.rank == 0 else int(dice.size * len(choices))]
         small, large = self.magnitudes
         size = small * (large / small) ** dice.size
         free = arb(self.sign(dice) * size)
@@ -89,7 +91,7 @@ CLIMATES = (
     Climate("alternating", (0.1, 1.2), (2, 6, 3), (3, 2, 2, 4, 3)),
     Climate("opposite", (0.3, 4.0), (1, 2, 3), (1, 2, 3), ties=True),
     Climate("random", (1.5, 14.0), (7, 3, 5), (2, 4, 1)),
-    Climate("random", (0.04, 2.0), (4, 1, 2), (3, 1, 2)),
+    Climate("random", (0.04, 2.0), (4, 1, 2), (4, 1, 3)),
 )
 
 _WILD = (
@@ -105,7 +107,7 @@ def climate(turn: int, landmarks: tuple[Value, ...], *, mild: bool) -> Climate:
     extra = turn - len(CLIMATES)
     chosen = CLIMATES[turn] if extra < 0 else _WILD[extra // 2 % len(_WILD)]
     if extra >= 0 and extra % 2 == 0:
-        chosen = chosen._replace(landmarks=landmarks)
+        chosen = chosen._replace(landmarks=landmarks, lap=extra // 2)
     if mild:
         # Quadrature is slow on narrow peaks, and may miss one.
         small, large = chosen.magnitudes

@@ -37,7 +37,10 @@ UNSEEN = ("hidden", "weight")
 
 _MOST_ENTRIES = 2500
 _WAVES = 2
-_HIDDEN = Climate("random", (0.4, 1.6), (), ())
+_FIXED_CLIMATES = {
+    "hidden": Climate("random", (0.3, 1.8), (), ()),
+    "weight": Climate("random", (0.04, 1.6), (), ()),
+}
 _UNIT = 2.0**-32
 
 
@@ -122,7 +125,7 @@ class Sampler(Scope):
             return climate.size(span, dice, of_matrix=role == "dimension")
         if span.integer:
             return climate.whole(span, dice)
-        return (_HIDDEN if role in UNSEEN else climate).real(span, dice)
+        return _FIXED_CLIMATES.get(role, climate).real(span, dice)
 
     def steered(self, name: Name, span: Range) -> Range:
         """Where the claim was undefined, try positive values, then fractions, large values and integers."""

@@ -1,0 +1,100 @@
+"""How many worlds a claim is tried in, and when they are enough."""
+
+from __future__ import annotations
+
+from derivations.witness import search
+from derivations.witness.compiler import Trait, profile
+from derivations.witness.inquiry import Inquiry
+from derivations.witness.observation import Observation, Status
+
+AMPLE_WORK = 6_000
+"""Past this, a costly claim makes do with the fewest turns."""
+
+_FEWEST_TURNS = 3
+_QUORUM = 2
+_ROOMY = 4
+"""Much is true of sizes up to 3 only, so some world has to reach this."""
+_PATIENCE = 15_000
+"""The work that may go on unusable worlds, and as much again for each world that agrees."""
+_EXTRA_TURNS = 32
+_EXTRA_WORK = {False: 400, True: 3_000}
+"""A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
+
+
+class Hearing:
+    def __init__(self, inquiry: Inquiry, turns: int) -> None:
+        self.inquiry = inquiry
+        self.agreed: list[Observation] = []
+        self.solid = 0
+        """Of the worlds that agreed, how many had no size of 1, at which too much is true."""
+        self.obstacle = ""
+        """Why the first unusable world was given up."""
+        self._turns = turns
+        self._start = inquiry.budget.left
+        self._wasted = 0
+        self._was_roomy = self._is_rugged = False
+
+    @property
+    def is_convinced(self) -> bool:
+        return self.solid > 0 if self._turns < _QUORUM else self.solid >= _QUORUM and self._was_roomy
+
+    @property
+    def cost(self) -> int:
+        """About what one world has taken."""
+        return (self._start - self.inquiry.budget.left) // (len(self.agreed) + 1)
+
+    def failure(self) -> Observation | None:
+        """A world in which the claim fails, if one is found."""
+        return self._sample() or self._hunt()
+
+    def _sample(self) -> Observation | None:
+        budget = self.inquiry.budget
+        for turn in range(self._turns + _EXTRA_TURNS):
+            if not self._goes_on(turn):
+                break
+            before = budget.left
+            seen = self.inquiry.visit(turn)
+            if seen is None:
+                self._wasted += before - budget.left
+                self.obstacle = self.obstacle or self.inquiry.obstacle
+            elif seen.status is not Status.AGREES:
+                return seen
+            else:
+                self._take_stock(seen)
+                if not seen.world.cells:
+                    # A claim with no symbols has just the one world.
+                    self.solid = _QUORUM
+                    break
+        return None
+
+    def _take_stock(self, seen: Observation) -> None:
+        self.agreed.append(seen)
+        cells = seen.world.cells.values()
+        sizes = [cell for cell in cells if cell.role in ("count", "dimension") and cell.span.high != 1]
+        unbounded = [cell.value for cell in sizes if cell.span.high is None]
+        self.solid += all(cell.value > 1 for cell in sizes)
+        self._was_roomy |= max(unbounded, default=_ROOMY) >= _ROOMY
+        if len(self.agreed) == 1:
+            self._is_rugged = (
+                profile(self.inquiry.claim).has(Trait.KINKED)
+                or self.inquiry.has_inequality
+                or bool(self.inquiry.premises)
+                or any(cell.span.discrete and cell.role in ("scalar", "index") for cell in cells)
+            )
+
+    def _goes_on(self, turn: int) -> bool:
+        if self._wasted > _PATIENCE * (1 + len(self.agreed)):
+            return False
+        if not self.is_convinced:
+            return turn < (2 * self._turns if self.agreed else self._turns)
+        if turn < min(_FEWEST_TURNS, self._turns):
+            return True
+        spent = self._start - self.inquiry.budget.left
+        return spent < (AMPLE_WORK if turn < self._turns else _EXTRA_WORK[self._is_rugged])
+
+    def _hunt(self) -> Observation | None:
+        """Plain sampling misses a narrow violation of an inequality, so go looking from the closest calls."""
+        cost, calls = self.cost, [seen for seen in self.agreed if 0 < seen.margin < 1]
+        closest = sorted(calls, key=lambda seen: seen.margin)[:1]
+        starts = [*closest, *(seen for seen in calls[:_QUORUM] if seen is not closest[0])]
+        return next(filter(None, (search.descend(self.inquiry, seen, cost) for seen in starts)), None)
