@@ -89,7 +89,7 @@ def gather_roots(coefficient: sp.Expr, factors: list[sp.Expr]) -> tuple[sp.Expr,
     radicand = sp.Mul(*(root.base ** min(2 * root.exp, 1) for root in roots))
     factors = factors + [root.base ** (root.exp - sp.S.Half) for root in roots if root.exp > 1]
     whole = radicand.as_coeff_Mul()[0]
-    if coefficient.is_Rational and whole.is_Integer and coefficient.q % whole == 0:
+    if coefficient.is_Rational and whole.is_Integer and whole > 1 and coefficient.q % whole == 0:
         coefficient, radicand = coefficient * whole, radicand / whole**2
     return coefficient, [f for f in factors if f not in roots], radicand
 

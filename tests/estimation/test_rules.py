@@ -68,6 +68,7 @@ def test_rules_keep_the_value(formula, rule):
     [
         (total((x[n] - c) ** 2) / (2 * sigma2**2), r"\frac{1}{2 \sigma^4} \sum_{n=1}^N (x_n - c)^2"),
         (1 / sp.sqrt(2 * sp.pi * sigma2), r"\frac{1}{\sqrt{2 \pi \sigma^2}}"),
+        (sp.sqrt(-1 / (c - N)), r"\sqrt{-\frac{1}{c - N}}"),
         ((N - 1) * sigma2 / N, r"\frac{N - 1}{N} \sigma^2"),
         (total(x[n] * total(x[n])), r"\sum_{n=1}^N x_n \sum_{m=1}^N x_m"),
     ],

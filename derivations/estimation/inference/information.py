@@ -24,29 +24,31 @@ def fisher_information(page: Derivation, model: Model, maximum: Maximum, known: 
         )
         return None
     draft = Derivation("")
-    draft.say("It is the expected curvature of the log-likelihood:")
-    written = substitute(maximum.curvatures, "as above")
-    random = [
-        written,
-        linearity(model.sample),
-        moments(known.expected),
-        pull_constants.then(split_sums).because("add up"),
-        simplify,
-    ]
-    fixed = [written.then(linearity(model.sample)).because("it is not random")]
-    entries = {
-        derivative: draft.work(-Expectation(derivative), *(random if value.has(model.sample) else fixed))
-        for derivative, value in maximum.curvatures.items()
-    }
+    entries = {derivative: -value for derivative, value in maximum.curvatures.items()}
+    random = [derivative for derivative, value in entries.items() if value.has(model.sample)]
+    if random:
+        draft.say("It is the expected curvature of the log-likelihood, with the sign changed:")
+        rules = (
+            substitute(maximum.curvatures, "as above"),
+            linearity(model.sample),
+            moments(known.expected),
+            pull_constants.then(split_sums).because("add up"),
+            simplify,
+        )
+        entries |= {derivative: draft.work(-Expectation(derivative), *rules) for derivative in random}
     matrix = symmetric(entries)
     if matrix.has(Expectation):
-        page.stop(
-            "It is the expected curvature of the log-likelihood, and we find "
-            "no closed form for that expectation."
-        )
+        page.stop("It is the expected curvature of the log-likelihood, for which we find no closed form.")
         return None
     page.blocks += draft.blocks
-    if matrix.rows == 1:
-        return matrix[0]
-    page.say("As a matrix,")
-    return page.define(sp.Symbol(r"\mathbf{F}"), matrix)
+    if not random:
+        page.say("The curvature of the log-likelihood is not random, so the information is its negative:")
+    elif len(entries) > 1:
+        page.say(
+            "As a matrix, with the entries that are not random,"
+            if len(random) < len(entries)
+            else "As a matrix,"
+        )
+    if len(entries) > 1:
+        return page.define(sp.Symbol(r"\mathbf{F}"), matrix)
+    return matrix[0] if random else page.define(model.unused("F", "G"), matrix[0])

@@ -94,7 +94,7 @@ def log_posterior(page: Derivation, model: Model, trials: Trials, likelihood: Ob
         + (f"The prior on {listed(flat)} is flat. " if flat else "")
         + "By Bayes' theorem, the log of the posterior is a constant plus"
     )
-    name = function(tex(model.unused("J", "F", "G")))(*model.parameters)
+    name = function(tex(model.unused("J", "Q", "R")))(*model.parameters)
     densities = {call: prior.density for call, prior in zip(calls, model.priors, strict=True)}
     value = page.define(
         name,

@@ -189,7 +189,9 @@ class Solver:
             )
             return True
         self.page.say("The estimate of $$ must solve", parameter)
-        short = [earlier] if earlier(score).count_ops() <= _HOPELESS // 2 else []
+        profile = earlier(score)
+        is_nested = any(total.function.has(sp.Sum) for total in profile.atoms(sp.Sum))
+        short = [] if is_nested or profile.count_ops() > _HOPELESS // 2 else [earlier]
         self.page.solve(derivative, substitute({derivative: score}), *short)
         self.page.stop(
             "We find no closed form for $$ from this equation. Fitting solves it numerically.", parameter

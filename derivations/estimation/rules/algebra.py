@@ -91,7 +91,7 @@ def oriented(expression: sp.Expr) -> sp.Expr:
 def _is_backwards(bracket: sp.Expr) -> bool:
     if bracket.has(sp.Indexed):
         data = [term for term in bracket.args if is_plain_data(term)]
-        complement = all(term in data or term.is_integer for term in bracket.args)
+        complement = not bracket.has(sp.Sum) and all(t in data or t.is_integer for t in bracket.args)
         return len(data) == 1 and is_negative(data[0]) and not complement
     # A probability's complement is 1 - p, but a count less one is N - 1.
     number, rest = bracket.as_coeff_Add()
