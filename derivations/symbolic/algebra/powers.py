@@ -34,8 +34,8 @@ from derivations.symbolic.algebra.polynomial import (
     total,
 )  # fmt: skip
 from derivations.symbolic.algebra.quotients import cancelled, divide, factorised, raised
-from derivations.symbolic.algebra.signs import is_nonnegative, signs
-from derivations.symbolic.algebra.steps import Sign, Step, delta, odd_factors
+from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero, is_positive, signs
+from derivations.symbolic.algebra.steps import Sign, Step, delta, odd_factors, sign
 from derivations.symbolic.algebra.substitution import Substitution
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 
@@ -204,6 +204,19 @@ def power(base: Poly, exponent: Poly) -> Poly:
     if is_nonnegative(base):
         return size
     return size * turn(exponent * (half_turns(base) if exponent.is_integer() else _negativity(base)))
+
+
+def with_same_sign(poly: Poly) -> Poly | None:
+    """An expression with its sign and without its logarithms, or else without its exponentials."""
+    logs = [factors for factors in poly.terms if any(isinstance(atom, Log) for atom, _ in factors)]
+    if logs:
+        return exp(poly) - 1 if all(term(factors).atom for factors in logs) else None
+    for base in odd_factors(poly) if any(isinstance(atom, Exp) for atom in poly.atoms()) else ():
+        if len(base.terms) == 2 and is_nonzero(rest := cancelled(divide(poly, base))):
+            low, high = sorted((Poly({m: c}) for m, c in base.terms.items()), key=is_positive)
+            if is_positive(high) and is_positive(-low):
+                return (log(high) - log(low)) * sign(rest)
+    return None
 
 
 def turn(count: Poly) -> Poly:

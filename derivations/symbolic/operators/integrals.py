@@ -14,7 +14,11 @@ from derivations.symbolic.algebra.symbols import Range, Symbol, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.binding import Binder
 from derivations.symbolic.operators.primitives import from_table
-from derivations.symbolic.operators.reshaping import changes_of_variable, without_wave_products
+from derivations.symbolic.operators.reshaping import (
+    changes_of_variable,
+    in_partial_fractions,
+    without_wave_products,
+)
 from derivations.symbolic.operators.sums import summation, unfolded
 
 _HALF_LINE = Range(Bound(ZERO, True))
@@ -89,6 +93,8 @@ def _of_monomial(point: Symbol, factors: Monomial, low: Poly, high: Poly) -> Pol
         found = _by_substitution(point, body, low, high)
     if found is not None:
         return found
+    if (parts := in_partial_fractions(point, factors)) is not None:
+        return integral(point, parts, low, high)
     plain = Symbol.fresh()
     named = substitute(body, point, plain.to()).terms.items()
     return total(Integral.closing([plain], term(inner), low, high).to() * weight for inner, weight in named)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from derivations.symbolic.algebra.polynomial import ZERO, Monomial, Poly, term
+from derivations.symbolic.algebra.polynomial import ZERO, Monomial, Poly, term, total
 from derivations.symbolic.algebra.powers import Exp, Log, exp, log, positive_power
-from derivations.symbolic.algebra.quotients import divide, inverse
-from derivations.symbolic.algebra.signs import is_positive
+from derivations.symbolic.algebra.quotients import cancelled, divide, factorised, inverse
+from derivations.symbolic.algebra.signs import is_nonzero, is_positive
 from derivations.symbolic.algebra.symbols import Symbol, infinity
 from derivations.symbolic.algebra.trigonometry import Wave, on_circle
 
@@ -46,6 +46,18 @@ def _power(power: Poly) -> ChangeOfVariable:
     return ChangeOfVariable(
         lambda x: positive_power(x, power), lambda u: positive_power(u, inverse(power)), ZERO, ZERO
     )
+
+
+def in_partial_fractions(point: Symbol, factors: Monomial) -> Poly | None:
+    """The monomial with a product of two linear denominators written as a difference, if it has one."""
+    bases = [base for base, exponent in factorised(term(factors)).bases() if exponent < 0]
+    lines = [(base, line) for base in bases if (line := base.coefficients(point)) and len(line) == 2]
+    if len(lines) < 2:
+        return None
+    (one, (_, first)), (other, (_, second)) = lines[:2]
+    gap = one * second - other * first
+    pieces = (cancelled(term(factors) * part) for part in (one * second, -other * first))
+    return divide(total(pieces), gap) if is_nonzero(gap) else None
 
 
 def without_wave_products(factors: Monomial) -> Poly | None:

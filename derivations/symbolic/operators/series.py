@@ -21,7 +21,7 @@ Family = tuple[Poly, Callable[[int], Poly]]
 
 def closed_form(index: Symbol, factors: Monomial, low: Poly, high: Poly | None) -> Poly | None:
     """The sum from `low` to `high`, which is at least `low - 1`, or else to infinity."""
-    ratio, growth, rest = _geometric_part(index, factors)
+    ratio, growth, rest = geometric_part(index, factors)
     if rest.coefficients(index) is not None:
         return _polynomial_sum(index, rest, ratio, growth, low, high)
     if any(isinstance(atom, Factorial) for atom in rest.atoms()):
@@ -35,7 +35,7 @@ def closed_form(index: Symbol, factors: Monomial, low: Poly, high: Poly | None) 
     return None
 
 
-def _geometric_part(index: Symbol, factors: Monomial) -> tuple[Poly, Poly, Poly]:
+def geometric_part(index: Symbol, factors: Monomial) -> tuple[Poly, Poly, Poly]:
     """r, r^k, and what multiplies r^k."""
     ratios, growing, others = [], [], []
     for atom, exponent in factors:

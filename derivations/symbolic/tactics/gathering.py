@@ -29,6 +29,15 @@ def summand(poly: Poly, any_sum: bool) -> tuple[Symbol, Poly] | None:
     return None if each is None else (index, each)
 
 
+def symmetrised(index: Symbol, each: Poly) -> Poly | None:
+    """For a term that has sums in it still: the terms of the double sum at (i, j) and at (j, i), together."""
+    found = summand(each, any_sum=True)
+    if found is None or found[0].range != index.range:
+        return None
+    other, pair = found
+    return pair + Substitution({index: other.to(), other: index.to()})(pair)
+
+
 def integrand(poly: Poly) -> Poly | None:
     """A function whose integral, or else whose mean, is `poly`."""
     integrals = [atom for atom in poly.atoms() if isinstance(atom, Integral)]

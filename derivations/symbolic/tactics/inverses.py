@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +25,7 @@ from derivations.symbolic.operators.arrays import (
 from derivations.symbolic.operators.definiteness import is_definite
 from derivations.symbolic.operators.matrices import Determinant, Inverse, determinant, inverted
 from derivations.symbolic.operators.sums import summation, unfolded
-from derivations.symbolic.operators.tables import OfMatrix, Table, size_of, standard, terms_of
+from derivations.symbolic.operators.tables import OfMatrix, Table, complexity, size_of, standard, terms_of
 from derivations.symbolic.translation.conditions import Comparison
 
 
@@ -47,19 +47,27 @@ def multiplied_through(goal: Comparison) -> Iterator[Comparison]:
         yield goal._replace(poly=summation([k], factor * substitute(goal.poly, index, k.to())))
 
 
+def freed_of_inverses(equation: Comparison) -> Comparison:
+    """The same equation, multiplied through for as long as that makes it simpler."""
+    simplest = min(
+        (equation, *multiplied_through(equation)), key=lambda e: sum(map(complexity, e.poly.terms))
+    )
+    return equation if simplest is equation else freed_of_inverses(simplest)
+
+
 def with_least_updates(poly: Poly) -> Poly:
     """Woodbury's formula and the determinant lemma, towards the least of the equivalent matrices."""
     atoms = [atom for atom in poly.walk() if isinstance(atom, OfMatrix) and atom.table.free <= poly.free]
     tables = dict.fromkeys(a.table for a in atoms if isinstance(a, Inverse) or is_definite(a.table))
-    bases = [form for table in tables for form in (table.unpacked(), inverted(table.unpacked()))]
+    bases, weights = _with_inverses(tables), _with_inverses(t for t in tables if len(t.args[0].terms) == 1)
     least: dict[Table, _Update | None] = {}
 
     def rewritten(atom: Atom) -> Poly:
         if not isinstance(atom, OfMatrix):
             return atom.to()
         if atom.table not in least:
-            least[atom.table] = min(_updates(atom.table, bases), key=_Update.rank, default=None)
-        if (update := least[atom.table]) is None:
+            least[atom.table] = min(_updates(atom.table, bases, weights), key=_Update.rank, default=None)
+        if (update := least[atom.table]) is None or atom.table in update.rank()[2:]:
             return atom.to()
         return update.determinant() if isinstance(atom, Determinant) else update.inverse.at(*atom.args[1:])
 
@@ -67,35 +75,47 @@ def with_least_updates(poly: Poly) -> Poly:
     return Rewriting(OfMatrix, rewritten, frozenset().union(*updated))(poly)
 
 
+def _with_inverses(tables: Iterable[Table]) -> list[Array]:
+    return [form for table in tables for form in (table.unpacked(), inverted(table.unpacked()))]
+
+
 @dataclass
 class _Update:
-    """The matrix scale × base × (I + left right)."""
+    """The matrix scale × base × (I + left right), and an invertible `weight` for the smaller one."""
 
     scale: Poly
     base: Array
     left: Value
     right: Value
+    weight: Value = ONE
 
     @cached_property
     def core(self) -> Array:
-        """I + right left."""
+        """weight + weight right left."""
         turned = as_array(multiplied([self.right, self.left]))
-        return as_array(entrywise(Poly.__add__, identity(turned.rows), turned))
+        unit = multiplied([self.weight, identity(turned.rows)])
+        return as_array(entrywise(Poly.__add__, unit, multiplied([self.weight, turned])))
 
-    def rank(self) -> int:
-        return 0 if self.core.rows == SINGLE else standard(Table.holding(self.core)).table
+    def rank(self) -> tuple[int, ...]:
+        """Symmetric ones come first, since an inverse and its transpose are then one atom."""
+        if self.core.rows == SINGLE:
+            return ()
+        form = standard(Table.holding(self.core))
+        return not form.is_symmetric, sum(map(complexity, form.table.args[0].terms)), form.table
 
     def determinant(self) -> Poly:
-        return power(self.scale, self.base.rows.size) * determinant(self.base) * determinant(self.core)
+        whole = power(self.scale, self.base.rows.size) * determinant(self.base) * determinant(self.core)
+        return divide(whole, determinant(self.weight))
 
     @cached_property
     def inverse(self) -> Array:
         plain = multiplied([inverse(self.scale), inverted(self.base)])
         middle = inverse(self.core.at(ONE, ONE)) if self.core.rows == SINGLE else inverted(self.core)
-        return as_array(entrywise(Poly.__sub__, plain, multiplied([self.left, middle, self.right, plain])))
+        correction = multiplied([self.left, middle, self.weight, self.right, plain])
+        return as_array(entrywise(Poly.__sub__, plain, correction))
 
 
-def _updates(table: Table, bases: list[Array]) -> Iterator[_Update]:
+def _updates(table: Table, bases: list[Array], weights: list[Array]) -> Iterator[_Update]:
     """Each way to see the matrix as a multiple of an invertible one, and one term more."""
     (row, column), body = table.opened()
     terms, axis = terms_of(row, column, body), Axis.of(size_of(row))
@@ -109,7 +129,9 @@ def _updates(table: Table, bases: list[Array]) -> Iterator[_Update]:
         if len(terms_of(row, column, update)) == 1 and (is_nonzero(scale) or not scale.is_integer()):
             k = Symbol.fresh(row.range)
             relative = summation([k], inverted(base).at(row.to(), k.to()) * substitute(update, row, k.to()))
-            yield from (_Update(scale, base, *pair) for pair in _splittings(row, column, relative))
+            for left, right in _splittings(row, column, relative):
+                fitting = (other for other in weights if other.rows == as_array(right).rows)
+                yield from (_Update(scale, base, left, right, weight) for weight in (ONE, *fitting))
 
 
 def _splittings(row: Symbol, column: Symbol, body: Poly) -> Iterator[tuple[Value, Value]]:

@@ -17,7 +17,7 @@ from derivations.symbolic.algebra.polynomial import (
     Poly,
     constant,
 )  # fmt: skip
-from derivations.symbolic.algebra.powers import Negativity
+from derivations.symbolic.algebra.powers import Negativity, with_same_sign
 from derivations.symbolic.algebra.quotients import cleared
 from derivations.symbolic.algebra.signs import has_signs, learn, signs
 from derivations.symbolic.algebra.steps import Delta, Sign
@@ -29,10 +29,11 @@ from derivations.symbolic.operators.sums import sum_over
 from derivations.symbolic.operators.tables import OfMatrix
 from derivations.symbolic.tactics.equations import essential, is_multiple, remainders, rewritten, solutions
 from derivations.symbolic.tactics.exponentials import is_fractional, merged_exponentials
-from derivations.symbolic.tactics.gathering import integrand, summand
+from derivations.symbolic.tactics.gathering import integrand, summand, symmetrised
 from derivations.symbolic.tactics.induction import by_induction
-from derivations.symbolic.tactics.inequalities import by_slope, tangent_bound, without_roots
-from derivations.symbolic.tactics.inverses import multiplied_through, with_least_updates
+from derivations.symbolic.tactics.inequalities import tangent_bound, without_roots
+from derivations.symbolic.tactics.inverses import freed_of_inverses, multiplied_through, with_least_updates
+from derivations.symbolic.tactics.slopes import by_slope
 from derivations.symbolic.translation.conditions import Comparison
 
 Equations = Sequence[Comparison]
@@ -87,7 +88,9 @@ def _uses(goal: Comparison, equation: Comparison, others: Equations) -> Iterator
     if not cleared(equation.poly)[0]:
         return
     if equation.indices:
-        yield from ((poly, others) for poly in rewritten(goal.poly, equation) if poly != goal.poly)
+        yield from (
+            (poly, others) for poly in rewritten(goal.poly, freed_of_inverses(equation)) if poly != goal.poly
+        )
         return
     poly, present = essential(equation.poly), set(goal.poly.walk())
     solved = False
@@ -150,18 +153,18 @@ def _in_case(goal: Comparison, equations: Equations, depth: int, step: Atom, cas
         )
 
 
-def _by_calculus(goal: Comparison, equations: Equations, depth: int) -> bool:
-    if goal.signs in (NULL, NONZERO):
+def _by_estimates(goal: Comparison, equations: Equations, depth: int) -> bool:
+    if goal.signs == NULL or not depth:
         return False
-    if (plainer := without_roots(goal.poly)) != goal.poly and _is_plain(goal._replace(poly=plainer)):
-        return True
-    if (
-        depth
-        and (bound := tangent_bound(goal)) is not None
-        and shown(goal._replace(poly=bound), equations, depth - 1)
-    ):
-        return True
-    return depth > 1 and by_slope(goal, lambda part: _attempt(shown, part, (), depth - 1))
+    forms = (without_roots(goal.poly), with_same_sign(goal.poly), tangent_bound(goal))
+    changed = (goal._replace(poly=poly) for poly in forms if poly is not None and poly != goal.poly)
+    return any(_attempt(shown, other, equations, depth // 2) for other in changed)
+
+
+def _by_slope(goal: Comparison, equations: Equations, depth: int) -> bool:
+    if depth < 2 or goal.signs == NONZERO:
+        return False
+    return by_slope(goal, lambda part: _attempt(shown, part, (), depth - 1))
 
 
 def _by_gathering(goal: Comparison, equations: Equations, depth: int) -> bool:
@@ -171,7 +174,11 @@ def _by_gathering(goal: Comparison, equations: Equations, depth: int) -> bool:
     index, each = found
     if shown(goal._replace(poly=each), equations, depth - 1):
         return True
-    bound = None if goal.signs == NULL else tangent_bound(goal._replace(poly=each))
+    if goal.signs == NULL:
+        return False
+    if (pairs := symmetrised(index, each)) is not None and _is_plain(goal._replace(poly=pairs)):
+        return True
+    bound = tangent_bound(goal._replace(poly=each))
     return bound is not None and shown(goal._replace(poly=sum_over(index, bound)), equations, depth - 1)
 
 
@@ -203,7 +210,8 @@ _TACTICS = (
     _by_cases,
     _by_gathering,
     _by_integrand,
-    _by_calculus,
+    _by_estimates,
+    _by_slope,
     _by_multiplying,
     _by_updates,
     _by_induction,

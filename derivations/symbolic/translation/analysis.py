@@ -9,13 +9,14 @@ from derivations.context.problem import SCALAR, Shape
 from derivations.formula import tree as t
 from derivations.formula.symbols import stem
 from derivations.symbolic.algebra.derivatives import derivative
-from derivations.symbolic.algebra.polynomial import ONE, ZERO, Bound, Poly
+from derivations.symbolic.algebra.polynomial import ONE, POSITIVE, ZERO, Bound, Poly
 from derivations.symbolic.algebra.quotients import cleared
 from derivations.symbolic.algebra.signs import is_positive
 from derivations.symbolic.algebra.substitution import Substitution
 from derivations.symbolic.algebra.symbols import REALS, Range, Symbol, entry, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import SINGLE, Array, Value, as_array, entrywise
+from derivations.symbolic.operators.convergence import integral_needs
 from derivations.symbolic.operators.gaussian import integral_over_space
 from derivations.symbolic.operators.integrals import between, integral, is_infinite
 from derivations.symbolic.operators.limits import approaching, limit
@@ -108,6 +109,8 @@ def _integral(tree: t.Integral, scope: Scope) -> Value:
     with scope.binding(tree.variable, point.to()).conditional() as inside:
         body = inside.value(tree.body)
     if variable.shape == SCALAR and not variable.axes:
+        for needed in integral_needs(point, body, low, high) if isinstance(body, Poly) else ():
+            scope.require(needed, POSITIVE)
         return entrywise(lambda part: integral(point, part, low, high), body)
     is_column = variable.shape.columns == t.ONE and variable.first == 1 and not variable.axes
     if not is_column or (low, high) != (-infinity(), infinity()):

@@ -7,7 +7,7 @@ from derivations.formula import tree as t
 from derivations.symbolic.algebra.polynomial import NONNEGATIVE, NONZERO, ONE, Poly, constant, rational, total
 from derivations.symbolic.algebra.powers import exp, positive_power, power
 from derivations.symbolic.algebra.quotients import inverse
-from derivations.symbolic.algebra.signs import is_nonnegative, is_positive, record
+from derivations.symbolic.algebra.signs import is_nonnegative, record
 from derivations.symbolic.algebra.steps import sign
 from derivations.symbolic.algebra.symbols import pi
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend
@@ -130,8 +130,6 @@ def real_power(base: Poly, exponent: Poly, scope: Scope) -> Poly:
         return positive_power(base, exponent) * sign(base) ** int(value.numerator % 2)
     varies_continuously = not all(atom.is_integer() for atom in exponent.atoms())
     if varies_continuously or (value is not None and value.denominator > 1):
-        if is_positive(-base):
-            raise OutOfScopeError
         scope.require(base, NONNEGATIVE)
         return positive_power(base, exponent)
     return power(base, exponent)

@@ -76,10 +76,10 @@ class Averaging:
 
     def by_tower_rule(self, factors: Monomial) -> Poly | None:
         """E[h(Y) E[X | Y]] = E[h(Y) X]."""
-        for place, (atom, exponent) in enumerate(factors):
-            if isinstance(atom, Mean) and exponent == 1 and atom.args[1:]:
+        for atom, exponent in factors:
+            if isinstance(atom, Mean) and exponent > 0 and atom.args[1:]:
                 known = total(atom.args[1:]).free
-                rest = term(factors[:place] + factors[place + 1 :])
+                rest = term(factors) * atom.to(-1)
                 if rest.free & self.live <= known and all(self.scope.name(s) in known for s in self.given):
                     return rest * atom.body
         return None

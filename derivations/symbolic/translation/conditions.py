@@ -18,6 +18,7 @@ from derivations.symbolic.algebra.polynomial import (
     Poly,
     product,
 )  # fmt: skip
+from derivations.symbolic.algebra.powers import with_same_sign
 from derivations.symbolic.algebra.signs import is_nonnegative, learn, record
 from derivations.symbolic.algebra.steps import indicator
 from derivations.symbolic.algebra.symbols import Symbol, counting
@@ -117,7 +118,8 @@ def assume(claim: Statement) -> list[Comparison]:
         return []
     if claim.signs == NULL:
         return [claim._replace(indices=indices)]
-    learn(claim.poly, claim.signs, indices)
+    for poly in filter(None, (claim.poly, with_same_sign(claim.poly))):
+        learn(poly, claim.signs, indices)
     return []
 
 

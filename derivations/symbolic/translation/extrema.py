@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from derivations.context.problem import SCALAR
 from derivations.formula import tree as t
 from derivations.symbolic.algebra.derivatives import derivative
-from derivations.symbolic.algebra.polynomial import ONE, Atom, Poly
-from derivations.symbolic.algebra.powers import Exp, Log, Root
+from derivations.symbolic.algebra.polynomial import ONE, ZERO, Atom, Bound, Poly
+from derivations.symbolic.algebra.powers import Exp, Log, Root, modulus_to
 from derivations.symbolic.algebra.quotients import Reciprocal, cancelled, divide, factorised
 from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from derivations.symbolic.algebra.substitution import Substitution, substitute
-from derivations.symbolic.algebra.symbols import REALS, Symbol
+from derivations.symbolic.algebra.symbols import REALS, Range, Symbol
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import Value
 from derivations.symbolic.operators.gaussian import summit
@@ -46,17 +48,27 @@ def _peak(point: Symbol, body: Poly) -> Poly:
     ):
         raise OutOfScopeError
     for base, exponent in factorised(slope).bases():
-        line = base.coefficients(point)
-        if exponent == 1 and line is not None and len(line) == 2 and is_nonzero(line[1]):
-            best = -divide(*line)
-            gaps = [
-                (best - end.value) * way
-                for end, way in zip(point.bounds(), (1, -1), strict=True)
-                if end and not end.strict
-            ]
-            if is_positive(cancelled(divide(slope, best - point.to()))) and all(map(is_nonnegative, gaps)):
+        if exponent == 1 and (crossing := _crossing(base, point)) is not None:
+            best, rising = crossing
+            ends = zip(point.bounds(), (1, -1), strict=True)
+            inside = all(
+                is_nonnegative((best - end.value) * way) for end, way in ends if end and not end.strict
+            )
+            if inside and is_positive(-cancelled(divide(slope, rising))):
                 return best
     raise OutOfScopeError
+
+
+def _crossing(base: Poly, point: Symbol) -> tuple[Poly, Poly] | None:
+    """The zero of c + d x^p, and the multiple of that which rises through it."""
+    powers = base.powers_of(point)
+    degree = max(powers)
+    if not degree or powers.keys() - {0, degree} or any(point in part.free for part in powers.values()):
+        return None
+    if not is_nonzero(powers[degree]) or (degree > 1 and point.range != Range(Bound(ZERO, True))):
+        return None
+    value = -divide(powers.get(0, ZERO), powers[degree])
+    return value if degree == 1 else modulus_to(value, Fraction(1, degree)), point.to(degree) - value
 
 
 def _is_smooth(atom: Atom, point: Symbol) -> bool:

@@ -10,7 +10,7 @@ from derivations.formula.functions import ELEMENTARY
 from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, POSITIVE, TWO, Poly, constant, product
 from derivations.symbolic.algebra.powers import exp, log, positive_power, sqrt
 from derivations.symbolic.algebra.quotients import divide, inverse
-from derivations.symbolic.algebra.signs import is_nonnegative, is_positive
+from derivations.symbolic.algebra.signs import is_nonnegative
 from derivations.symbolic.algebra.special import binomial, factorial, floor, function, gamma, odd, polygamma
 from derivations.symbolic.algebra.steps import absolute, sign
 from derivations.symbolic.algebra.symbols import pi
@@ -123,8 +123,6 @@ def _applied(tree: t.Apply, scope: Scope) -> Value:
     if name in _OF_ARRAYS:
         return _OF_ARRAYS[name](*args)
     if name in _DOMAINS and isinstance(args[0], Poly):
-        if is_positive(-args[0]):
-            raise OutOfScopeError
         scope.require(args[0], _DOMAINS[name])
     if name in _SCALAR and (name in ELEMENTARY or all(isinstance(arg, Poly) for arg in args)):
         return entrywise(_SCALAR[name], *args)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from contextlib import nullcontext
 
 from derivations.formula import tree as t
-from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, ZERO, Poly, product, total
+from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, POSITIVE, ZERO, Poly, product, total
 from derivations.symbolic.algebra.signs import is_nonnegative, record
 from derivations.symbolic.algebra.substitution import substitute
 from derivations.symbolic.algebra.symbols import Range, Symbol, counting, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
 from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array, as_array, entrywise, transposed
+from derivations.symbolic.operators.convergence import series_needs
 from derivations.symbolic.operators.probability import label
 from derivations.symbolic.operators.sums import LONGEST_WRITTEN_OUT, product_over, sum_over
 from derivations.symbolic.translation.conditions import truth, value_where
@@ -32,10 +33,7 @@ def _reduction(tree: t.Reduction, scope: Scope) -> Value:
 def _folded(tree: t.Reduction, scope: Scope) -> Value:
     values = _range(tree, scope)
     if isinstance(values, list):
-        terms = [_term(tree, scope.binding(tree.variable, value)) for value in values]
-        if tree.fold == "sum":
-            return entrywise(lambda *parts: total(parts), *(entrywise(Poly.__mul__, *term) for term in terms))
-        return product(kept * (_scalar(body) - 1) + 1 for body, kept in terms)
+        return _written_out(tree, values, scope)
     index = Symbol.fresh(values)
     inside = scope.binding(tree.variable, index.to(), index)
     filled = not values.low or not values.high or is_nonnegative(values.high.value - values.low.value)
@@ -43,10 +41,21 @@ def _folded(tree: t.Reduction, scope: Scope) -> Value:
         body, kept = _term(tree, inside)
     if tree.fold == "product":
         return product_over(index, _scalar(body), kept)
-    whole = entrywise(lambda entry: sum_over(index, entry * kept), body)
-    if isinstance(whole, Poly) and isinstance(tree.body, t.Pow) and tree.body.exponent == t.TWO:
+    if not isinstance(body, Poly):
+        return entrywise(lambda entry: sum_over(index, entry * kept), body)
+    for needed in series_needs(index, body * kept) if values.low and not values.high else ():
+        scope.require(needed, POSITIVE)
+    whole = sum_over(index, body * kept)
+    if isinstance(tree.body, t.Pow) and tree.body.exponent == t.TWO:
         record(whole, NONNEGATIVE)  # Once the squares are expanded, this is hard to see.
     return whole
+
+
+def _written_out(tree: t.Reduction, values: list[Poly], scope: Scope) -> Value:
+    terms = [_term(tree, scope.binding(tree.variable, value)) for value in values]
+    if tree.fold == "product":
+        return product(kept * (_scalar(body) - 1) + 1 for body, kept in terms)
+    return entrywise(lambda *parts: total(parts), *(entrywise(Poly.__mul__, *term) for term in terms))
 
 
 def _scalar(value: Value) -> Poly:

@@ -14,11 +14,10 @@ from derivations.formula import tree as t
 from derivations.formula.symbols import free_symbols
 from derivations.symbolic.algebra.polynomial import (
     NONZERO,
-    NULL,
     Atom,
     Poly,
 )
-from derivations.symbolic.algebra.signs import has_signs, learn
+from derivations.symbolic.algebra.signs import is_nonnegative, is_positive, learn
 from derivations.symbolic.algebra.special import function
 from derivations.symbolic.algebra.steps import delta
 from derivations.symbolic.algebra.symbols import Range, Symbol, counting, entry, infinity
@@ -150,7 +149,8 @@ class Scope:
 
     def require(self, poly: Poly, signs: int) -> None:
         """The claim is only made where it is defined, and it is only defined where this holds."""
-        if signs != NONZERO and not has_signs(poly, signs | NULL) and self._has_to_hold_throughout(poly):
+        narrows = signs != NONZERO and not is_nonnegative(poly)
+        if narrows and (is_positive(-poly) or self._has_to_hold_throughout(poly)):
             raise UndefinedError
         learn(poly, signs, self.indices or ())
 
