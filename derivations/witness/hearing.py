@@ -12,8 +12,8 @@ AMPLE_WORK = 6_000
 
 _FEWEST_TURNS = 3
 _QUORUM = 2
-_ROOMY = 4
-"""Much is true of sizes up to 3 only, so some world has to reach this."""
+_ROOMY = {"count": 4, "dimension": 3}
+"""Much is true at small sizes only, so some world has to reach one of these."""
 _PATIENCE = 15_000
 """The work that may go on unusable worlds, and as much again for each world that agrees."""
 _EXTRA_TURNS = 32
@@ -70,10 +70,10 @@ class Hearing:
     def _take_stock(self, seen: Observation) -> None:
         self.agreed.append(seen)
         cells = seen.world.cells.values()
-        sizes = [cell for cell in cells if cell.role in ("count", "dimension") and cell.span.high != 1]
-        unbounded = [cell.value for cell in sizes if cell.span.high is None]
+        sizes = [cell for cell in cells if cell.role in _ROOMY and cell.span.high != 1]
+        roomy = [cell.value >= _ROOMY[cell.role] for cell in sizes if cell.span.high is None]
         self.solid += all(cell.value > 1 for cell in sizes)
-        self._was_roomy |= max(unbounded, default=_ROOMY) >= _ROOMY
+        self._was_roomy |= any(roomy) or not roomy
         if len(self.agreed) == 1:
             self._is_rugged = (
                 profile(self.inquiry.claim).has(Trait.KINKED)

@@ -95,8 +95,9 @@ class Inquiry:
     def _demands_of(self, weather: Weather) -> Demands:
         key = (weather.turn if self._constraints else 0, weather.attempt < _ASSIGNING_ATTEMPTS)
         if key not in self._demands:
-            about = self.claim if self.premises else None
-            self._demands[key] = Demands(self._constraints, self._cast, key[0], assigning=key[1], about=about)
+            self._demands[key] = Demands(
+                self._constraints, self._cast, key[0], assigning=key[1], about=self.claim
+            )
         return self._demands[key]
 
     def _observe(self, world: World, frozen: Collection[Key], *, on_edge: bool) -> Observation:

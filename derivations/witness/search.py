@@ -9,14 +9,13 @@ from flint import arb
 
 from derivations.witness.inquiry import Inquiry
 from derivations.witness.observation import Observation, Status
-from derivations.witness.sampling.sampler import UNSEEN, Cell, Key
+from derivations.witness.sampling.sampler import SIZES, UNSEEN, Cell, Key
 from derivations.witness.scope import allowance
 from derivations.witness.values import Value, ball
 
 _DESCENT_STEPS = 60
 _DESCENT_WORK = 10_000
 _SHRINKING_WORK = 4_000
-_SIZES = ("count", "dimension")
 _FIXED = ("dimension", "index")
 
 
@@ -65,9 +64,7 @@ class _Shrinker:
 
     def cells(self, *, sizes: bool) -> dict[Key, Cell]:
         cells = self.seen.world.cells.items()
-        return {
-            key: cell for key, cell in cells if cell.role not in UNSEEN and (cell.role in _SIZES) == sizes
-        }
+        return {key: cell for key, cell in cells if cell.role not in UNSEEN and (cell.role in SIZES) == sizes}
 
     def shrink_sizes(self) -> None:
         for key, cell in self.cells(sizes=True).items():

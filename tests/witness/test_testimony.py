@@ -50,6 +50,17 @@ SUMS = [
     ),
 ]
 CALCULUS = [
+    (
+        r"\int_{-\infty}^\infty (\mathcal{N}(x \mid 0, 1) + \mathcal{N}(x \mid 90, 1)) x dx = 90",
+        "= 90",
+        "= 0",
+    ),
+    (
+        r"\int_{-\infty}^\infty x \sum_{k=1}^K w_k e^{-(x - m_k)^2} dx = \sqrt{\pi} \sum_{k=1}^K w_k m_k",
+        "w_k m_k",
+        "m_k",
+    ),
+    (r"\int_0^\infty \frac{1}{x} (e^{-x} - e^{-2x}) dx = \ln 2", r"\ln 2", "0"),
     (r"\frac{d^4}{dx^4} e^{2x} = 16 e^{2x}", "16", "8"),
     (r"\frac{d}{dx} \sin(e^{x^2}) = 2 x e^{x^2} \cos(e^{x^2})", "2 x", "x"),
     (r"\frac{d}{dx} \left[ f(x) g(x) \right] = f(x) \frac{d g(x)}{dx} + g(x) \frac{d f(x)}{dx}", "+", "-"),

@@ -64,14 +64,14 @@ class Demands:
         turn: int,
         *,
         assigning: bool,
-        about: Expr | None = None,
+        about: Expr,
     ) -> None:
         self.cast, self.turn = cast, turn
         self.assigned: dict[Name, Expr] = {}
         self.equations: list[Expr] = []
         self.inequalities: list[Expr] = []
         self.independences: list[Expr] = []
-        self._subjects = _subjects(about) if about else []
+        self._claim = about
         for tree in _flattened(trees, turn):
             if _is_independence(tree):
                 self.independences.append(tree)
@@ -176,7 +176,7 @@ class Demands:
             if cell.role != "weight":
                 groups.setdefault(key[0], []).append(key)
         enough = [name for name, keys in groups.items() if len(keys) >= count]
-        subjects = [*self._subjects, *(name for tree in self.equations for name in _subjects(tree))]
+        subjects = [name for tree in (self._claim, *self.equations) for name in _subjects(tree)]
         evident = [name for name in subjects if name in enough][:1]
         others = [name for name in enough if len(groups[name]) <= 3 * count and name not in evident]
         chosen = evident

@@ -9,7 +9,7 @@ from derivations.formula.tree import Expr, Reduction, Relation
 from derivations.witness.compiler import evaluate
 from derivations.witness.nodes.algebra import ALLOWED_SIGNS, gaps
 from derivations.witness.nodes.folds import over
-from derivations.witness.sampling.sampler import Cell
+from derivations.witness.sampling.sampler import SIZES, Cell
 from derivations.witness.values import Value, sign
 from derivations.witness.world import World
 
@@ -35,7 +35,7 @@ def measure(tree: Expr, world: World) -> list[Gap]:
 
 
 def is_real(cell: Cell) -> bool:
-    return not cell.span.discrete and cell.role not in ("count", "dimension")
+    return not cell.span.discrete and cell.role not in SIZES
 
 
 def all_gaps(world: World, trees: Sequence[Expr]) -> list[Gap]:

@@ -19,7 +19,7 @@ from derivations.witness.compiler import evaluate
 from derivations.witness.constraints.gaps import all_gaps, is_real, measure, meets
 from derivations.witness.nodes.folds import bound_name, over
 from derivations.witness.probability.joint import link_key
-from derivations.witness.sampling.sampler import Cell, Key
+from derivations.witness.sampling.sampler import SIZES, Cell, Key
 from derivations.witness.scope import Name, name_of
 from derivations.witness.values import UndefinedError, Value, ball, nearest_integer, same_value, shape
 from derivations.witness.world import World
@@ -60,6 +60,8 @@ def redraw(world: World, trees: Sequence[Expr], frozen: Collection[Key]) -> Worl
         probe = world.pinned({})
         measure(broken[attempt % len(broken)], probe)
         cells = [(key, cell) for key, cell in probe.cells.items() if key not in frozen]
+        # Changing a size would often be easier, but would leave only the small ones.
+        cells = [(key, cell) for key, cell in cells if cell.role not in SIZES or attempt % 8 == 7] or cells
         if not cells:
             return None
         key, cell = cells[int(world.dice(attempt).side * len(cells))]
@@ -97,7 +99,7 @@ def _integer_guesses(world: World, equations: Sequence[Expr], key: Key, cell: Ce
         return cell.span.values
     size = next(gap.size for gap in all_gaps(world, equations) if not gap.is_met)
     move = nearest_integer(size) or 1
-    least = 1 if cell.role in ("count", "dimension") else cell.span.whole_ends()[0]
+    least = 1 if cell.role in SIZES else cell.span.whole_ends()[0]
     guesses = [cell.value + change for change in dict.fromkeys((-move, move, -move // 2, move // 2, -1, 1))]
     return [guess if least is None else max(guess, least) for guess in guesses if abs(guess) < 64]
 
@@ -155,7 +157,7 @@ def _deal(cells: dict[Key, Cell], lack: int) -> dict[Key, Value]:
     for key in islice(cycle(cells), _MOST_DEALT):
         if not lack:
             return values
-        is_size = cells[key].role in ("count", "dimension")
+        is_size = cells[key].role in SIZES
         if cells[key].span.holds(values[key] + step) and not (is_size and values[key] + step < 1):
             values[key], lack = values[key] + step, lack - step
     return {}

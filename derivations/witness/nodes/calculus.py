@@ -1,25 +1,15 @@
-"""Derivatives, integrals and limits."""
+"""Derivatives and limits."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from derivations.formula.symbols import bound_symbol, stem
+from derivations.formula.symbols import stem
 from derivations.formula.tree import (
-    ONE,
-    Apply,
     At,
     Call,
-    Cases,
     Derivative,
-    Div,
     Expr,
     Index,
-    Integral,
     Limit,
-    Mul,
-    Neg,
-    Pow,
     Reduction,
     Sym,
 )
@@ -35,9 +25,7 @@ from derivations.witness.compiler import (
     translates,
 )
 from derivations.witness.methods.differences import slopes
-from derivations.witness.methods.gaussian import gaussian_integral
 from derivations.witness.methods.limits import limit, limit_of_sequence
-from derivations.witness.methods.quadrature import integrate
 from derivations.witness.nodes.algebra import positions
 from derivations.witness.nodes.folds import bound_name
 from derivations.witness.scope import Family, Member, Name, Scope, name_of
@@ -59,7 +47,7 @@ from derivations.witness.values import (
 _SENSITIVITY = 2**24
 
 
-def _blamed(tree: Expr, run: Run) -> Run:
+def blamed(tree: Expr, run: Run) -> Run:
     """A method's node: it is remembered, hides its own kinks, and takes the blame if it diverges."""
 
     def shielded(scope: Scope) -> Value:
@@ -97,7 +85,7 @@ def _derivative(tree: Derivative) -> Run:
             slopes(function_of(member, tree.body, scope), point, varied, scope, rough=rough), layout
         )
 
-    return _blamed(tree, lambda scope: _at_midpoints(names, differentiate, scope))
+    return blamed(tree, lambda scope: _at_midpoints(names, differentiate, scope))
 
 
 def _at_midpoints(names: list[Name], run: Run, scope: Scope) -> Value:
@@ -130,70 +118,10 @@ def _arrange(partials: list[Value], layout: tuple[int, int]) -> Value:
     return blocks([partials]) if columns == 1 else transpose(blocks([[*map(transpose, partials)]]))
 
 
-@translates(Integral)
-def _integral(tree: Integral) -> Run:
-    if tree.low is None or tree.high is None:
-        raise UnsettledError("an integral has no limits")
-    member, low, high = Member(bound_name(tree.variable)), compiled(tree.low), compiled(tree.high)
-    constants: dict[Expr, Name] = {}
-    body = _hoisted(tree.body, {member.name}, constants)
-    kinked = profile(body).has(Trait.KINKED)
-    factors = [factor for factor in _factors(body) if member.name in free_names(factor)]
-
-    def run(scope: Scope) -> Value:
-        variable, start, end = scope.cast[member.name], low(scope), high(scope)
-        if variable.axes or variable.domain.structure:
-            raise UnsettledError("an integral over a family or a structured matrix")
-        if profile(body).has(Trait.DENSITY):
-            raise UnsettledError("an integral of a density with no named law")
-        layout = (counting(variable.shape.rows)(scope), counting(variable.shape.columns)(scope))
-        with scope.binding(list(constants.values()), [compiled(constant)(scope) for constant in constants]):
-            integrand = function_of(member, body, scope)
-            if not kinked and is_infinite(start) and is_infinite(end) and start < end:
-                weights = [function_of(member, factor, scope) for factor in factors]
-                if (found := gaussian_integral(integrand, weights, layout, scope)) is not None:
-                    return found
-            if layout != (1, 1):
-                raise UnsettledError("an integral over a vector is not a Gaussian one")
-            return integrate(integrand, start, end, scope, kinked=kinked)
-
-    return _blamed(tree, run)
-
-
-def _hoisted(tree: Expr, varying: set[Name], constants: dict[Expr, Name]) -> Expr:
-    """The tree, with a new symbol for each part that does not vary. Those parts go into `constants`."""
-    if not tree.children or profile(tree).has(Trait.AVERAGED) or isinstance(tree, Cases | Derivative):
-        return tree
-    if varying.isdisjoint(free_names(tree)) and not isinstance(tree, Index):
-        return Sym(*constants.setdefault(tree, ("", "", (), f"{id(constants)} {len(constants)}")))
-    if isinstance(tree, Index):
-        return tree
-    if bound := bound_symbol(tree):
-        assert isinstance(tree, Reduction | Integral | Limit | At)
-        return tree.but(body=_hoisted(tree.body, {*varying, name_of(bound)}, constants))
-    return tree.map(lambda child: _hoisted(child, varying, constants))
-
-
-def _factors(tree: Expr) -> Iterator[Expr]:
-    """The factors that might be Gaussian weights."""
-    if isinstance(tree, Mul):
-        for factor in tree.factors:
-            yield from _factors(factor)
-    elif isinstance(tree, Neg):
-        yield from _factors(tree.operand)
-    elif isinstance(tree, Div):
-        yield from _factors(tree.numerator)
-        yield from (Div(ONE, factor) for factor in _factors(tree.denominator))
-    elif isinstance(tree, Pow | Reduction | Integral) or (
-        isinstance(tree, Apply) and tree.function in ("exp", "sqrt")
-    ):
-        yield tree
-
-
 @translates(Limit)
 def _limit(tree: Limit) -> Run:
     member, target = Member(bound_name(tree.variable)), compiled(tree.target)
-    return _blamed(tree, lambda scope: _approach(member, tree.body, target(scope), tree.side, scope))
+    return blamed(tree, lambda scope: _approach(member, tree.body, target(scope), tree.side, scope))
 
 
 def _approach(member: Member, body: Expr, target: Value, side: int, scope: Scope) -> Value:

@@ -99,7 +99,7 @@ def _likelihoods(world: Sampler, measure: Name, member: Member, value: Value) ->
             return [weights[position] for weights in found.weights]
     # Near each point the weights go on smoothly, so that the product rule holds anywhere and slopes exist.
     world.strays += 1
-    offsets = [subtract(value, point) for point in found.points]
+    offsets = [value - point if shape(point) == shape(value) else value for point in found.points]
     position = min(range(len(offsets)), key=lambda n: magnitude(offsets[n]))
     return [
         weights[position] * _swell(world, measure, member, klass, entries(offsets[position]))

@@ -32,6 +32,7 @@ Key: TypeAlias = tuple[Name, Indices, Hashable]
 """A symbol, a member of its family, and which of that member's numbers."""
 
 Role: TypeAlias = Literal["scalar", "entry", "count", "dimension", "index", "hidden", "weight"]
+SIZES = ("count", "dimension")
 UNSEEN = ("hidden", "weight")
 """What no report shows: an unknown function's coefficients, and an unknown law's points and weights."""
 
@@ -121,7 +122,7 @@ class Sampler(Scope):
                 raise UndefinedError(pole=True)
             start = int(self.dice("indices").size * 60)
             return choices[(start if climate.ties else start + dice.rank) % len(choices)]
-        if role in ("count", "dimension"):
+        if role in SIZES:
             return climate.size(span, dice, of_matrix=role == "dimension")
         if span.integer:
             return climate.whole(span, dice)

@@ -1,0 +1,155 @@
+"""Integrals: which method suits the integrand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from derivations.formula.symbols import bound_symbol, free_symbols
+from derivations.formula.tree import (
+    ONE,
+    Add,
+    Apply,
+    At,
+    Cases,
+    Derivative,
+    Div,
+    Expr,
+    Index,
+    Integral,
+    Limit,
+    Mul,
+    Neg,
+    Num,
+    Pow,
+    Reduction,
+    Sym,
+)
+from derivations.witness.compiler import (
+    Run,
+    Trait,
+    compiled,
+    counting,
+    evaluate,
+    free_names,
+    function_of,
+    profile,
+    remembered,
+    translates,
+)
+from derivations.witness.methods.gaussian import gaussian_integral
+from derivations.witness.methods.quadrature import integrate
+from derivations.witness.nodes.calculus import blamed
+from derivations.witness.nodes.folds import bound_name
+from derivations.witness.scope import Member, Name, Scope, name_of
+from derivations.witness.values import (
+    UndefinedError,
+    UnsettledError,
+    Value,
+    is_infinite,
+)
+
+
+@translates(Integral)
+def _integral(tree: Integral) -> Run:
+    whole, spread = (
+        _whole_integral(tree),
+        _spread(tree.body, bound_name(tree.variable), lambda part: tree.but(body=part)),
+    )
+    if spread is None:
+        return whole
+
+    def run(scope: Scope) -> Value:
+        try:
+            return evaluate(spread, scope)
+        except (UndefinedError, UnsettledError):
+            # The terms may diverge although their sum does not.
+            return whole(scope)
+
+    return remembered(tree, run)
+
+
+def _spread(tree: Expr, name: Name, around: Callable[[Expr], Expr]) -> Expr | None:
+    """`around(tree)` as a sum, if the tree is a mixture. Quadrature finds one peak, and may miss a second."""
+    if not any(
+        isinstance(node, Apply) and node.function == "exp" and name in free_names(node)
+        for node in tree.walk()
+    ):
+        return None
+    match tree:
+        case Add(terms):
+            return Add(tuple(map(around, terms)))
+        case Reduction("sum", index, body, _, Sym() | Num()) if index not in free_symbols(around(ONE)):
+            outside = tree.but(body=ONE)
+            return None if name in free_names(outside) else tree.but(body=around(body))
+        case Neg(operand):
+            return _spread(operand, name, lambda part: around(Neg(part)))
+        case Mul(factors):
+            spreads = (
+                _spread(factor, name, partial(_among, factors, n, around)) for n, factor in enumerate(factors)
+            )
+            return next(filter(None, spreads), None)
+    return None
+
+
+def _among(factors: tuple[Expr, ...], place: int, around: Callable[[Expr], Expr], part: Expr) -> Expr:
+    return around(Mul((*factors[:place], part, *factors[place + 1 :])))
+
+
+def _whole_integral(tree: Integral) -> Run:
+    if tree.low is None or tree.high is None:
+        raise UnsettledError("an integral has no limits")
+    member, low, high = Member(bound_name(tree.variable)), compiled(tree.low), compiled(tree.high)
+    constants: dict[Expr, Name] = {}
+    body = _hoisted(tree.body, {member.name}, constants)
+    kinked = profile(body).has(Trait.KINKED)
+    factors = [factor for factor in _factors(body) if member.name in free_names(factor)]
+
+    def run(scope: Scope) -> Value:
+        variable, start, end = scope.cast[member.name], low(scope), high(scope)
+        if variable.axes or variable.domain.structure:
+            raise UnsettledError("an integral over a family or a structured matrix")
+        if profile(body).has(Trait.DENSITY):
+            raise UnsettledError("an integral of a density with no named law")
+        layout = (counting(variable.shape.rows)(scope), counting(variable.shape.columns)(scope))
+        with scope.binding(list(constants.values()), [compiled(constant)(scope) for constant in constants]):
+            integrand = function_of(member, body, scope)
+            if not kinked and is_infinite(start) and is_infinite(end) and start < end:
+                weights = [function_of(member, factor, scope) for factor in factors]
+                if (found := gaussian_integral(integrand, weights, layout, scope)) is not None:
+                    return found
+            if layout != (1, 1):
+                raise UnsettledError("an integral over a vector is not a Gaussian one")
+            return integrate(integrand, start, end, scope, kinked=kinked)
+
+    return blamed(tree, run)
+
+
+def _hoisted(tree: Expr, varying: set[Name], constants: dict[Expr, Name]) -> Expr:
+    """The tree, with a new symbol for each part that does not vary. Those parts go into `constants`."""
+    if not tree.children or profile(tree).has(Trait.AVERAGED) or isinstance(tree, Cases | Derivative):
+        return tree
+    if varying.isdisjoint(free_names(tree)) and not isinstance(tree, Index):
+        return Sym(*constants.setdefault(tree, ("", "", (), f"{id(constants)} {len(constants)}")))
+    if isinstance(tree, Index):
+        return tree
+    if bound := bound_symbol(tree):
+        assert isinstance(tree, Reduction | Integral | Limit | At)
+        return tree.but(body=_hoisted(tree.body, {*varying, name_of(bound)}, constants))
+    return tree.map(lambda child: _hoisted(child, varying, constants))
+
+
+def _factors(tree: Expr) -> Iterator[Expr]:
+    """The factors that might be Gaussian weights."""
+    if isinstance(tree, Mul):
+        for factor in tree.factors:
+            yield from _factors(factor)
+    elif isinstance(tree, Neg):
+        yield from _factors(tree.operand)
+    elif isinstance(tree, Div):
+        yield from _factors(tree.numerator)
+        yield from (Div(ONE, factor) for factor in _factors(tree.denominator))
+    elif isinstance(tree, Pow | Reduction | Integral) or (
+        isinstance(tree, Apply) and tree.function in ("exp", "sqrt")
+    ):
+        yield tree
