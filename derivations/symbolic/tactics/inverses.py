@@ -81,20 +81,18 @@ def _with_inverses(tables: Iterable[Table]) -> list[Array]:
 
 @dataclass
 class _Update:
-    """The matrix scale × base × (I + left right), and an invertible `weight` for the smaller one."""
+    """The matrix scale × base × (I + left weight^-1 right)."""
 
     scale: Poly
     base: Array
     left: Value
     right: Value
-    weight: Value = ONE
+    weight: Value
 
     @cached_property
     def core(self) -> Array:
-        """weight + weight right left."""
-        turned = as_array(multiplied([self.right, self.left]))
-        unit = multiplied([self.weight, identity(turned.rows)])
-        return as_array(entrywise(Poly.__add__, unit, multiplied([self.weight, turned])))
+        """The matrix that is inverted in its place."""
+        return as_array(entrywise(Poly.__add__, self.weight, multiplied([self.right, self.left])))
 
     def rank(self) -> tuple[int, ...]:
         """Symmetric ones come first, since an inverse and its transpose are then one atom."""
@@ -111,7 +109,7 @@ class _Update:
     def inverse(self) -> Array:
         plain = multiplied([inverse(self.scale), inverted(self.base)])
         middle = inverse(self.core.at(ONE, ONE)) if self.core.rows == SINGLE else inverted(self.core)
-        correction = multiplied([self.left, middle, self.weight, self.right, plain])
+        correction = multiplied([self.left, middle, self.right, plain])
         return as_array(entrywise(Poly.__sub__, plain, correction))
 
 
@@ -130,13 +128,26 @@ def _updates(table: Table, bases: list[Array], weights: list[Array]) -> Iterator
             k = Symbol.fresh(row.range)
             relative = summation([k], inverted(base).at(row.to(), k.to()) * substitute(update, row, k.to()))
             for left, right in _splittings(row, column, relative):
-                fitting = (other for other in weights if other.rows == as_array(right).rows)
-                yield from (_Update(scale, base, left, right, weight) for weight in (ONE, *fitting))
+                yield from (_Update(scale, base, left, *pair) for pair in _weighted(right, weights))
 
 
-def _splittings(row: Symbol, column: Symbol, body: Poly) -> Iterator[tuple[Value, Value]]:
+def _weighted(right: Array, weights: list[Array]) -> Iterator[tuple[Value, Value]]:
+    """Pairs of weight × right and the weight, for the identity and for whatever cancels part of `right`."""
+    yield right, identity(right.rows)
+    for weight in weights:
+        if weight.rows == right.rows:
+            shorter = as_array(entrywise(cancelled, multiplied([weight, right])))
+            if _complexity(shorter) < _complexity(right):
+                yield shorter, weight
+
+
+def _complexity(matrix: Array) -> int:
+    return sum(complexity(factors) for _, entry in matrix.entries() for factors in entry.terms)
+
+
+def _splittings(row: Symbol, column: Symbol, body: Poly) -> Iterator[tuple[Array, Array]]:
     """The pairs of matrices whose product has these entries."""
-    yield _as_matrix(row, column, body), identity(Axis.of(size_of(row)))
+    yield as_array(identity(Axis.of(size_of(row)))), _as_matrix(row, column, body)
     terms = terms_of(row, column, body)
     for factors, weight in terms.items() if len(terms) == 1 else ():
         indices, opened = unfolded(factors, lambda _: True)
