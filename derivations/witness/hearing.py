@@ -85,6 +85,8 @@ class Hearing:
     def _goes_on(self, turn: int) -> bool:
         if self._wasted > _PATIENCE * (1 + len(self.agreed)):
             return False
+        if self.inquiry.unsettled >= _QUORUM and not self.agreed:
+            return False
         if not self.is_convinced:
             return turn < (2 * self._turns if self.agreed else self._turns)
         if turn < min(_FEWEST_TURNS, self._turns):

@@ -29,6 +29,10 @@ _RETRYING_WORK = 6_000
 _MOST_LANDMARKS = 4
 
 
+class DoubtError(UnsettledError):
+    """The claim failed, in a world that may be unfair to it. It can be neither refuted nor accepted."""
+
+
 class Inquiry:
     """A claim, under the constraints of its setting and perhaps a premise."""
 
@@ -39,6 +43,8 @@ class Inquiry:
         self.narrowed = False
         self.obstacle = ""
         """Why the last world that could not be used was given up."""
+        self.unsettled = 0
+        """How many worlds were beyond our methods."""
         self._cast = Cast(setting)
         self._constraints = (*premises, *setting.constraints)
         self._demands: dict[tuple[int, bool], Demands] = {}
@@ -70,8 +76,11 @@ class Inquiry:
             world = World(self._cast, self.budget, weather, self._demands_of(weather).assigned)
             try:
                 seen = self._observe(world, (), on_edge=is_extra and turn % 2 == 1 and attempt < 2)
+            except DoubtError:
+                raise
             except UnsettledError as error:
                 self.obstacle = str(error)
+                self.unsettled += 1
                 return None
             if seen.error is None or seen.status is Status.DIFFERS:
                 return seen
@@ -121,7 +130,7 @@ class Inquiry:
         ):
             seen = seen._replace(status=Status.DIFFERS, remark="one side is undefined")
         if seen.status is Status.DIFFERS and (doubt := doubt_of(self.claim, self._constraints, settled)):
-            raise UnsettledError(doubt)
+            raise DoubtError(doubt)
         return seen
 
     def _steer(self, error: UndefinedError, world: World, steering: dict[Name, int]) -> None:

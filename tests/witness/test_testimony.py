@@ -1,5 +1,7 @@
 """Each true claim must hold, and fail once the slip beside it is made."""
 
+from dataclasses import replace
+
 import pytest
 
 from derivations.context.standalone import problem
@@ -282,3 +284,13 @@ def test_a_screen_passes_only_the_edits_that_mend(wrong, still_wrong, right):
     screen = Screen(problem(wrong, ()), Budget(300_000))
     assert not screen.may_hold(problem(still_wrong, ()).claim)
     assert screen.may_hold(problem(right, ()).claim)
+
+
+def test_a_law_that_the_worlds_cannot_honour_refutes_nothing():
+    posed = problem("E[X] + E[Y] = 1", ())
+    tied = replace(posed.setting, constraints=(problem("X + Y = 1", ()).claim,))
+    testimony = examine(replace(posed, setting=tied), Budget(300_000))
+    assert (testimony.finding, testimony.reason) == (
+        Finding.UNKNOWN,
+        "a constraint ties random variables together",
+    )
