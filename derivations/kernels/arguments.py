@@ -83,11 +83,13 @@ def signature_of(quantity: Quantity) -> Signature:
 def _free_indices(quantity: Quantity) -> dict[Sym, Axis]:
     """One with no known range runs along the first array that it indexes, as far as that allows."""
     tree, setting = quantity.tree, quantity.setting
-    found = {symbol: setting.variables[symbol].runs_over for symbol in free_symbols(tree)}
+    variables = [setting.variables[symbol] for symbol in free_symbols(tree)]
+    # A family that runs over a range holds labels, and is data.
+    found = {v.symbol: v.runs_over for v in variables if not v.axes}
     plainest_first = sorted(indexings(tree, {}), key=lambda use: not isinstance(use[2], Sym))
     for base, position, subscript, ranges in plainest_first:
         for index in free_symbols(subscript):
-            if index in ranges or found[index] or setting.variables[index].is_size:
+            if index in ranges or found.get(index, True) or setting.variables[index].is_size:
                 continue
             if index == subscript:
                 found[index] = _axes_of(base, setting)[position]
@@ -114,7 +116,7 @@ def _axes(variable: Variable, families: Mapping[tuple[Sym, int], Axis]) -> list[
 
 def _parameter(name: str, variable: Variable, axes: list[Axis], counts: bool) -> Parameter:
     is_size = not axes and (counts or variable.is_size)
-    domain = replace(variable.domain, integer=True) if is_size else variable.domain
+    domain = replace(variable.domain, integer=True) if is_size or variable.runs_over else variable.domain
     dimensions = tuple(length(*axis) for axis in axes)
     return Parameter(name, variable.symbol, dimensions, tuple(axis.low for axis in axes), domain, is_size)
 

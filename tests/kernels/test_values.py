@@ -207,6 +207,13 @@ def test_long_data_take_the_quick_paths_to_the_same_value(case):
     np.testing.assert_allclose(kernel(case[0])(**arguments), case[1](**arguments), rtol=1e-9)
 
 
+def test_labels_with_a_given_range_are_data():
+    picked = kernel(
+        r"\sum_{n=1}^N \frac{r_{n, z_n}}{\sum_{k=1}^K r_{nk}}", given=[r"z_n \in \{1, \ldots, K\}"]
+    )
+    assert picked(r=[[1, 3], [1, 1]], z=[2, 1]) == 1.25
+
+
 def test_a_given_range_makes_a_limit_a_free_index():
     running_mean = kernel(r"\frac1i \sum_{n=1}^i x_n", given=[r"i = 1, \ldots, N"])
     np.testing.assert_array_equal(running_mean(x=[1, 3, 8]), [1, 2, 4])
