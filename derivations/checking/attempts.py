@@ -18,8 +18,8 @@ from derivations.formula.tree import Comparison, Expr, Relation, Sym
 from derivations.reading.page import Reading, Side
 from derivations.witness.testimony import Finding, Testimony, examine
 
-STEP_WORK = 1_200_000
-WITNESS_WORK = 500_000
+STEP_WORK = 500_000
+WITNESS_WORK = 300_000
 _SIZE_LETTERS = "nNdDpMKkmqvLT"
 _TIES = 6
 
@@ -98,29 +98,25 @@ def attempt(claim: Claim, scope: Scope, hold: Hold = hold_nothing, *, seed: int 
 
 def prepare(claim: Claim, scope: Scope, hold: Hold) -> Attempt:
     try:
-        if claim.effort.left < 0:
-            raise MeaningError("it takes too much work to evaluate")
-        posed = pose(claim.named(scope), scope, hold)
+        return Attempt(claim, scope, hold, pose(claim.named(scope), scope, hold, claim.effort))
     except MeaningError as error:
         return Attempt(claim, scope, hold, error=error)
-    claim.effort.left -= posed.work
-    return Attempt(claim, scope, hold, posed)
 
 
-def hear(prepared: Attempt, seed: int = 0) -> Attempt:
+def hear(prepared: Attempt, seed: int = 0, work: int = WITNESS_WORK) -> Attempt:
     posed, effort = prepared.posed, prepared.claim.effort
     assert posed is not None
-    first = replace(prepared, testimony=_examine(posed, effort, seed))
+    first = replace(prepared, testimony=_examine(posed, effort, seed, work))
     for ties in islice(_ties(posed), _TIES) if first.fails else ():
         tied = posed.with_sizes(ties)
-        testimony = _examine(tied, effort, seed)
+        testimony = _examine(tied, effort, seed, work)
         if testimony.finding is Finding.HOLDS:
             return replace(prepared, posed=tied, testimony=testimony, ties=ties)
     return replace(first, is_tieable=next(_ties(posed), None) is not None) if first.fails else first
 
 
-def _examine(posed: Posed, effort: Budget, seed: int) -> Testimony:
-    share = max(0, min(WITNESS_WORK, effort.left))
+def _examine(posed: Posed, effort: Budget, seed: int, work: int) -> Testimony:
+    share = max(0, min(work, effort.left))
     budget = Budget(share)
     testimony = examine(posed.problem, budget, seed=seed, shrink=False)
     effort.left -= share - max(0, budget.left)

@@ -24,6 +24,8 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Integral,
+    Outcome,
+    Pow,
     Reduction,
     Relation,
     Sym,
@@ -34,7 +36,7 @@ _BINARY = Domain(integer=True, values=(Fraction(0), Fraction(1)))
 _SIGNS = Domain(integer=True, values=(Fraction(-1), Fraction(1)))
 _I = Sym("i")
 _TRIES = 14
-_WORK = 150_000
+_WORK = 70_000
 
 
 class SideCondition(NamedTuple):
@@ -74,7 +76,8 @@ def _candidates(failed: Attempt) -> Iterator[SideCondition]:
     yield from _dependence(problem, variables)
     if failed.scope.on_page:
         yield from _totals(problem, variables)
-        yield from _labels(variables)
+        exponents = [node.children[-1] for node in problem.claim.walk() if isinstance(node, Pow) or (isinstance(node, Apply) and node.function == "exp")]
+        yield from _labels([v for v in variables if any(v.symbol in free_symbols(power) for power in exponents)])
 
 
 def _minds_signs(claim: Expr) -> bool:
@@ -119,9 +122,9 @@ def _structures(squares: list[Variable]) -> Iterator[SideCondition]:
 
 def _dependence(problem: Problem, variables: list[Variable]) -> Iterator[SideCondition]:
     random = problem.setting.random
-    lawless = [
-        variable for variable in variables if variable.symbol in random and not random[variable.symbol].law
-    ]
+    outcomes = {node.variable: None for node in problem.claim.walk() if isinstance(node, Outcome)}
+    lawless = [variable for variable in variables if variable.symbol in random and not random[variable.symbol].law]
+    lawless += [problem.setting.variables[name] for name in outcomes if name not in random and len(outcomes) == 2]
     if not lawless:
         return
     names = _listed(lawless)
@@ -136,7 +139,7 @@ def _dependence(problem: Problem, variables: list[Variable]) -> Iterator[SideCon
     ]
     for variable in lawless[:2]:
         member = _member(variable)
-        for mean in (*constants[:1], ZERO) if random[variable.symbol].mean is None else ():
+        for mean in (*constants[:1], ZERO) if variable.symbol in random and random[variable.symbol].mean is None else ():
             latex = as_latex(Relation("=", Expectation(member), mean))
             yield SideCondition(latex, (*alike, Moment(member, "mean", mean)), "moment")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import TypeVar
 
 from derivations.checking.step import Step, Verdict
 from derivations.formula.budget import Abandoned
@@ -14,11 +15,14 @@ Watch = Callable[[int], AbstractContextManager[object]]
 """Entered around the work on the sign at this offset. It may raise `Abandoned`, also on entry."""
 
 
+_Result = TypeVar("_Result")
+
+
 def unwatched(offset: int) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-def guarded(step: Step, watch: Watch, judge: Callable[[], Step]) -> Step:
+def guarded(step: Step, watch: Watch, judge: Callable[[], _Result]) -> _Result | Step:
     try:
         with watch(step.offset):
             return judge()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Call, Expr, Index, Reduction, Span, Sym
 from derivations.witness.testimony import Screen
 
-_WORK_FOR_EACH = 150
+_WORK_FOR_EACH = 100
 
 
 class Mend(NamedTuple):
@@ -28,7 +28,11 @@ class Mend(NamedTuple):
 
     @property
     def blame(self) -> Span | None:
-        return self.edit.site.node.span or self.edit.old.span
+        return self.edit.blame
+
+    @property
+    def is_trivial(self) -> bool:
+        return len(set(self.mended.claim.parts)) == 1
 
     @property
     def repair(self) -> Repair | None:
@@ -36,7 +40,7 @@ class Mend(NamedTuple):
         return Repair(span, self.edit.replacement, self.edit.description) if span else None
 
 
-def find_mend(failed: Attempt, places: Iterable[int], work: int) -> Mend | None:
+def find_mend(failed: Attempt, places: Iterable[int], work: int, is_telling: Callable[[int, Edit], bool] = lambda *_: True) -> Mend | None:
     """The mended claim has to hold in other worlds than the one in which it failed."""
     effort = Budget(work)
     claim, posed = replace(failed.claim, effort=effort), failed.posed
@@ -45,8 +49,10 @@ def find_mend(failed: Attempt, places: Iterable[int], work: int) -> Mend | None:
         effort.left -= _WORK_FOR_EACH
         if effort.left < 0:
             break
+        if not is_telling(place, edit):
+            continue
         edited = claim.with_part(place, edit.tree)
-        if posed and screen and not _may_hold(edited.named(failed.scope), posed, screen):
+        if posed and screen and not _may_hold(edited.named(failed.scope), posed, screen, effort):
             continue
         mended = attempt(edited, failed.scope, failed.hold, seed=1)
         if mended.holds and mended.testimony and not mended.testimony.narrowed:
@@ -54,9 +60,9 @@ def find_mend(failed: Attempt, places: Iterable[int], work: int) -> Mend | None:
     return None
 
 
-def _may_hold(edited: Expr, posed: Posed, screen: Screen) -> bool:
+def _may_hold(edited: Expr, posed: Posed, screen: Screen, effort: Budget) -> bool:
     try:
-        core = posed.variant(edited)
+        core = posed.variant(edited, effort)
     except MeaningError:
         return False
     return core is None or screen.may_hold(core)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 from derivations.checking.attempts import WITNESS_WORK, Attempt
 from derivations.checking.step import Counterexample, Repair, Step, Support, Verdict
+from derivations.context.domains import numeric
 from derivations.context.naming import CALLED, as_latex
 from derivations.context.posing import Posed
 from derivations.context.sizes import is_unnamed
 from derivations.formula.budget import Budget
 from derivations.formula.names import plain_name
+from derivations.formula.symbols import stem
+from derivations.formula.tree import Apply, Expr, Pow
 from derivations.symbolic.prover import prove
 from derivations.witness.testimony import Finding, Testimony, examine
 
@@ -18,19 +23,31 @@ PROVER_WORK = 150_000
 _CROSS_CHECK_WORK = 3_000
 
 
-def confirmed(step: Step, attempt: Attempt) -> Step:
+def confirmed(step: Step, attempt: Attempt, condition: str = "") -> Step:
     """`step` with the verdict on a claim that held in every world."""
     posed, testimony = attempt.posed, attempt.testimony
     assert posed is not None
     assert testimony is not None
     assert attempt.holds
-    step = replace(step, facts=supports(posed), condition="" if not testimony.narrowed else _NARROWED)
+    step = replace(step, facts=supports(posed), condition=_narrowing(posed.problem.claim) if testimony.narrowed and not condition else condition)
     if prove(posed.problem, Budget(PROVER_WORK)):
         return replace(step, verdict=Verdict.PROVED, reason="it holds for every size and value")
     return replace(step, verdict=Verdict.TESTED, reason="it held in every sampled world")
 
 
-_NARROWED = r"\text{both sides are defined}"
+def _narrowing(claim: Expr) -> str:
+    """What one side needs in order to be defined, and the other does not."""
+    left, right = (dict.fromkeys(_radicands(side)) for side in claim.children[:2])
+    needs = [as_latex(part) for part in left | right if (part in left) != (part in right) and stem(part)]
+    return f"{', '.join(needs)} > 0" if needs else r"\text{both sides are defined}"
+
+
+def _radicands(side: Expr) -> Iterator[Expr]:
+    for node in side.walk():
+        if isinstance(node, Apply) and node.function in ("log", "sqrt"):
+            yield node.args[0]
+        elif isinstance(node, Pow) and (numeric(node.exponent) or Fraction(1, 2)).denominator > 1:
+            yield node.base
 
 
 def refuted(step: Step, attempt: Attempt, reason: str, repair: Repair | None = None) -> Step:

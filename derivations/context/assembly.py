@@ -114,7 +114,8 @@ class Assembly:
     def _impose_conditions(self, symbol: Sym) -> None:
         for condition in self._scope.facts.find(Condition, symbol):
             averages = any(isinstance(node, Expectation | Covariance) for node in condition.relation.walk())
-            if symbol in self._random and not averages:
+            ties = sum(other in self._chancy for other in free_symbols(condition.relation)) > 1
+            if symbol in self._random and not averages and not ties:
                 continue
             if symbol in free_symbols(self._tree) or not self._is_only_bound(symbol):
                 self._impose(condition, condition.relation)
@@ -213,7 +214,7 @@ class Assembly:
             domain = meet(domain, NATURAL if from_zero else COUNTING)
         elif axis is not None or symbol in counts.indices:
             domain = meet(domain, Domain(integer=True))
-        elif symbol in counts.naturals and (symbol not in self._domains or self._scope.on_page):
+        elif symbol in counts.naturals and (self._scope.on_page or not self._is_said_real(symbol)):
             domain = meet(domain, NATURAL) if domain.high is None else domain
         elif (
             self._scope.on_page
@@ -224,6 +225,11 @@ class Assembly:
             domain = meet(domain, POSITIVE)
         declared = symbol in self._declared and not self._scope.on_page
         return replace(variable, domain=domain, is_size=is_size, runs_over=axis, declared=declared)
+
+    def _is_said_real(self, symbol: Sym) -> bool:
+        """Only a range such as `x > 0` or the reals tells that a factorial is meant to be Γ."""
+        domain = self._domains.get(symbol)
+        return domain is not None and not domain.integer and (domain.low is None or domain.low_open)
 
     def _may_be_zero(self, size: Sym) -> bool:
         """The x of a CDF may, but not a size that is merely said to be in N."""

@@ -36,7 +36,9 @@ from derivations.formula.tree import (
 def random_symbols(tree: Expr, scope: Scope) -> list[Sym]:
     """Those with a law or a moment, those that stand alone under E, and the capitals of a general law."""
     averages = [node for node in tree.walk() if isinstance(node, Expectation | Covariance)]
-    found = {node.variable: None for node in tree.walk() if isinstance(node, Outcome) and averages}
+    found = {node.variable: None for node in tree.walk() if isinstance(node, Outcome)}
+    if not averages:
+        return [symbol for symbol in found if scope.facts.latest(Random, symbol)]
     outside = free_symbols(swap(tree, dict.fromkeys(averages, ZERO)))
     parts = [part for node in averages for part in node.children]
     fixed = {s for s in free_symbols(tree) if _is_fixed(s, scope)} | _parameters(tree, scope)

@@ -55,6 +55,11 @@ def is_zero(tree: Expr) -> bool:
     return base == ZERO or (isinstance(base, Sym) and base.letter == "0")
 
 
+def is_name(tree: Expr) -> bool:
+    r"""A symbol, a member of a family, or a power such as `\sigma^2`."""
+    return stem(tree.base if isinstance(tree, Pow) else tree) is not None
+
+
 def is_generic(tree: Expr) -> bool:
     """Whether this is a symbol, or stands for any member of a family."""
     if isinstance(tree, Index):

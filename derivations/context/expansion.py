@@ -8,27 +8,31 @@ from typing import NamedTuple
 
 from derivations.context.domains import numeric
 from derivations.context.errors import MeaningError
-from derivations.context.facts import Definition, Sized, key_of
+from derivations.context.facts import Definition, Distributed, Sized, key_of
 from derivations.context.kinds import COLUMN, SCALAR
 from derivations.context.matching import Bindings, match
-from derivations.context.naming import as_latex, called, uncalled
+from derivations.context.naming import as_latex, called, listed, uncalled
 from derivations.context.scope import Notes, Scope
 from derivations.context.usual import array_of, entries_of, usual_definitions
 from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
 from derivations.formula.tree import (
     ONE,
+    Add,
     Apply,
     Call,
+    Conditioned,
     Covariance,
     Derivative,
     Expectation,
     Expr,
     Index,
+    Logic,
     Neg,
     Num,
     Pow,
     Reduction,
     Sym,
+    UpTo,
     apply,
     number,
 )
@@ -69,16 +73,20 @@ class Expander:
         self._done: dict[tuple[int, Place], tuple[Expr, Expr]] = {}
         self._ignored: set[Definition] = set()
         self._frozen: set[Sym] = set()
+        self._data_are_fixed = self._averages = False
 
     def expand(self, tree: Expr) -> Expr:
         # A derivative by a defined family's member is taken with the whole family as the variable.
         derivatives = (node.variable for node in tree.walk() if isinstance(node, Derivative))
         self._frozen.update(name for v in derivatives if isinstance(v, Index) and (name := stem(v)))
+        kinds = {type(node) for node in tree.walk()}
+        self._averages |= bool(kinds & {Expectation, Covariance})
+        self._data_are_fixed |= bool(kinds & {Derivative, Logic}) and not self._averages
         while True:
             try:
                 return self._expand(tree, Place())
             except CircularError as error:
-                self._ignored.add(max(error.circle, key=lambda definition: definition.offset or 0))
+                self._ignored.add(min(error.circle, key=lambda definition: definition.offset or 0))
                 self._open.clear()
                 self._done.clear()
 
@@ -89,7 +97,7 @@ class Expander:
     def _expand(self, tree: Expr, place: Place) -> Expr:
         known = self._done.get((id(tree), place))
         if known is None:
-            self._notes.budget.spend()
+            self._notes.spend()
             known = self._done[id(tree), place] = tree, self._expanded(tree, place)
         return known[1]
 
@@ -112,7 +120,15 @@ class Expander:
                 return self._defined(tree, place) or self._derivative(tree, place)
             case Expectation() | Covariance():
                 inside = place._replace(averaged=True)
+                if isinstance(tree, Expectation) and (density := _density_named_by(tree.over)):
+                    tree = tree.but(over=density)
+                    inside = inside.hiding(*filter(None, map(_named, density.args)))
                 return self._defined(tree, place) or tree.map(lambda child: self._expand(child, inside))
+            case UpTo(_, left, right, variables):
+                inside = place.hiding(*variables)
+                return tree.but(left=self._expand(left, inside), right=self._expand(right, inside))
+            case Apply("differential"):
+                return tree
             case _ if isinstance(tree, Binder):
                 return self._binder(tree, place)
         return _tidy(tree.map(lambda child: self._expand(child, place)))
@@ -139,6 +155,9 @@ class Expander:
 
     def _call(self, call: Call, place: Place) -> Expr:
         function = call.function
+        if len(call.args) == 1 and isinstance(inner := call.args[0], Call) and len(inner.args) == 1:
+            if Pow(function, Neg(ONE)) == inner.function or Pow(inner.function, Neg(ONE)) == function:
+                return self._expand(inner.args[0], place)
         if isinstance(function, Sym) and "prime" in function.accents and len(call.args) == 1:
             accents = list(function.accents)
             accents.remove("prime")
@@ -183,7 +202,7 @@ class Expander:
             return None
         definition, bindings = found
         held = self._hold(term) and definition.source is not None and not place.averaged
-        if held and not place.hidden:
+        if held and (not place.hidden or self._scope.literal):
             return None
         known, done = (dict(self._notes.facts), dict(self._done)) if held else ({}, {})
         value = self._instantiate(definition, bindings, place)
@@ -196,12 +215,24 @@ class Expander:
 
     def _definition(self, term: Expr) -> tuple[Definition, Bindings] | None:
         stated = [d for d in self._scope.facts.find(Definition, key_of(term)) if d not in self._ignored]
+        if stated and (law := self._scope.facts.latest(Distributed, stem(term))) and self._averages:
+            stated = [definition for definition in stated if (definition.offset or 0) >= (law.offset or 0)]
+        if self._data_are_fixed:
+            stated = [definition for definition in stated if not self._is_model(definition)]
         exact = (definition for definition in stated if definition.head == term)
         for definition in chain(exact, stated, usual_definitions(term, self._scope, self._notes)):
             bindings = match(definition, term, self._scope)
             if bindings is not None and (bindings or definition.head == term or definition not in self._open):
                 return definition, bindings
         return next(self._other_spellings(term), None)
+
+    def _is_model(self, definition: Definition) -> bool:
+        r"""`y = X\beta + \varepsilon` does not make the data a function of the parameter that is being fitted."""
+        noise = stem(definition.body.terms[-1]) if isinstance(definition.body, Add) else None
+        scope = self._scope
+        return noise is not None and scope.on_page and (
+            noise.letter.endswith("epsilon") or scope.is_random(entries_of(noise, scope) or noise)
+        )
 
     def _other_spellings(self, term: Expr) -> Iterator[tuple[Definition, Bindings]]:
         """`L` for `L(w)`, and `L(w)` for `L`."""
@@ -258,6 +289,13 @@ def _tidy(tree: Expr) -> Expr:
         case Apply("log", (Apply("exp", (logarithm,)) as inner,)) if inner.span is None:
             return logarithm
     return tree
+
+
+def _density_named_by(over: Expr | None) -> Call | None:
+    r"""The `p(\beta \mid y)` of a subscript `\beta \mid y`, or of one that is that density."""
+    if isinstance(over, Conditioned):
+        return Call(called(Sym("p")), listed(over.value), over.given)
+    return over if isinstance(over, Call) else None
 
 
 def _named(tree: Expr) -> Sym | None:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from derivations.context.laws import LawCall
 from derivations.context.problem import Domain
@@ -124,30 +123,30 @@ class Facts:
     """A scope of facts. Later ones come first, and then those of the enclosing scope."""
 
     def __init__(self, facts: Iterable[Fact] = (), enclosing: Facts | None = None) -> None:
-        self._filed: dict[tuple[type, Hashable], list[Fact]] = defaultdict(list)
+        self._filed: dict[type, dict[Hashable, list[Any]]] = defaultdict(dict)
         self._enclosing = enclosing
         self.add(*facts)
 
     def add(self, *facts: Fact) -> None:
         for fact in facts:
             for key in fact.keys:
-                self._filed[type(fact), key].append(fact)
+                self._filed[type(fact)].setdefault(key, []).append(fact)
 
     def remove(self, fact: Fact) -> None:
         for key in fact.keys:
-            filed = self._filed[type(fact), key]
+            filed = self._filed[type(fact)].get(key, [])
             if fact in filed:
                 filed.remove(fact)
 
     def plus(self, facts: Iterable[Fact]) -> Facts:
         return Facts(facts, self)
 
-    def find(self, kind: type[_Fact], key: Hashable) -> Iterator[_Fact]:
-        scope: Facts | None = self
-        while scope is not None:
-            if filed := scope._filed.get((kind, key)):
-                yield from islice(reversed(filed), RECALL)  # type: ignore[misc]
-            scope = scope._enclosing
+    def find(self, kind: type[_Fact], key: Hashable) -> Sequence[_Fact]:
+        found = self._enclosing.find(kind, key) if self._enclosing else ()
+        if kind in self._filed and (filed := self._filed[kind].get(key)):
+            return (*filed[: -RECALL - 1 : -1], *found)
+        return found
 
     def latest(self, kind: type[_Fact], key: Hashable) -> _Fact | None:
-        return next(self.find(kind, key), None)
+        found = self.find(kind, key)
+        return found[0] if found else None

@@ -10,7 +10,7 @@ from derivations.context.domains import numeric
 from derivations.context.errors import MeaningError, ShapeError
 from derivations.context.facts import Bounded, Sized
 from derivations.context.kinds import MATRIX
-from derivations.context.naming import as_latex
+from derivations.context.naming import OPAQUE, as_latex, called
 from derivations.context.problem import SCALAR, Axis, Shape, Variable
 from derivations.context.scope import Notes, Scope
 from derivations.context.shapes import Shapes, count_of, size_sum
@@ -20,6 +20,7 @@ from derivations.formula.symbols import free_symbols, substitute
 from derivations.formula.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Add,
     Apply,
@@ -68,7 +69,7 @@ class Fitter:
         key = id(tree), *self._running.items()
         known = self._done.get(key)
         if known is None:
-            self._notes.budget.spend()
+            self._notes.spend()
             known = self._done[key] = tree, self._fit(tree)
         return known[1]
 
@@ -236,7 +237,7 @@ class Fitter:
             return parts
         fitted = []
         for part in parts:
-            if self.shape(part) == SCALAR and (part in (ZERO, Neg(ZERO)) or self._scope.on_page):
+            if self.shape(part) == SCALAR and (part in (ZERO, Neg(ZERO)) or self._scope.broadcasts):
                 if part not in (ZERO, Neg(ZERO)):
                     self._notes.doubts.append(f"the shape of {as_latex(part)} is not known")
                 part = Filled(part, *self.shape(model))
@@ -284,10 +285,15 @@ class Fitter:
                 self._square(first)
             case "hadamard":
                 return tree.but(args=self.alike(tree.args))
+            case "norm" if ONE in shape and tree.args[1:] == (TWO,):
+                return tree.but(args=(first,))
             case "transpose" | "diag" | "vec" | "kron" | "norm" | "rank" | "min" | "max":
                 pass
+            case function if function not in ELEMENTARY and self._scope.on_page:
+                self._notes.doubts.append(f"we don't know the {function} of {self._described(first)}")
+                return self.fit(Call(called(Sym(function, accents=(OPAQUE,))), tree.args))
             case function if function not in ELEMENTARY:
-                raise ShapeError(f"{function} takes no {self._described(first)}", tree.span)
+                raise ShapeError(f"{function} needs a scalar in place of {self._described(first)}", tree.span)
             case _ if self._scope.on_page:
                 self._notes.doubts.append(
                     f"{tree.function} of {self._described(first)} was taken entry by entry"

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from itertools import pairwise
 
 from derivations.context.domains import is_zero
 from derivations.context.laws import LawCall, density_call, law_call
-from derivations.formula.symbols import stem
+from derivations.context.naming import Names
+from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
+    TWO,
     Add,
     Apply,
     At,
@@ -71,18 +73,23 @@ def is_identity(tree: Expr) -> bool:
 class Kinds:
     """Declarations come first, then bold type, and then what transposes and products demand."""
 
-    def __init__(self, trees: Iterable[Expr], declared: Mapping[Sym, Kind], sizes: Iterable[Sym], overruling: bool = False) -> None:
+    def __init__(self, trees: Iterable[Expr], declared: Mapping[Sym, Kind], names: Names, overruling: bool = False) -> None:
         """With `overruling`, a plain letter that is used as a scalar is one, whatever was declared."""
         self._known = dict(declared)
         self._fixed = set(declared)
-        self._scalars = set(sizes)
+        self._scalars = set(names.sizes)
+        self._arity = names.arity
+        self._listed = {name for name in names.random if (name, 1) in names.families and name.letter != "Sigma"}
+        """Random, and with entries X_i: vectors, though they be capitals."""
         self._values: dict[Expr, Kind] = {}
         nodes = [node for tree in trees for node in tree.walk()]
         if not any(map(self._hints_at_arrays, nodes)):
             return
         for node in nodes:
             self._note_scalars(node)
+        self._scalars -= {stem(node.args[0]) for node in nodes if isinstance(node, Apply) and node.function == "transpose"}
         if overruling:
+            self._scalars.update(name for node in nodes if isinstance(node, Pow) and node.exponent == TWO and (name := stem(node.base)))
             self._known = {name: kind for name, kind in declared.items() if name not in self._scalars}
         for _ in range(_ROUNDS):
             before = dict(self._known), dict(self._values)
@@ -99,8 +106,10 @@ class Kinds:
                 return SCALAR
             case Index(Num() | Sym("0" | "1"), scripts):
                 return MATRIX if len(scripts) == 2 or isinstance(scripts[0], Mul) else COLUMN
-            case Index(Sym() as base):
-                return MATRIX if is_identity(base) and len(tree.indices) == 1 else self.of(base)
+            case Index(Sym() as base, indices):
+                if base not in self._arity and is_identity(base) and len(indices) == 1:
+                    return MATRIX
+                return self.of(base) if len(indices) == self._arity.get(base) else SCALAR
             case Add(terms) | Cases(terms):
                 return next((kind for kind in map(self.of, terms) if kind is not SCALAR), SCALAR)
             case Mul(factors):
@@ -172,15 +181,17 @@ class Kinds:
         parts: tuple[Expr, ...] = ()
         match node:
             case Div(_, below):
-                parts = below.factors if isinstance(below, Mul) else (below,)
+                parts = (below,)
             case Pow(base, exponent):
-                small = (name := stem(base)) is not None and not is_capital(name)
-                parts = (base, exponent) if small else (exponent,)
+                parts = (exponent,) if _is_capital_term(base) else (base, exponent)
             case Apply(function, args) if function in _OF_SCALARS:
                 parts = args
             case Relation("<" | ">" | "<=" | ">=", left, right):
                 parts = (left, right)
-        self._scalars.update(name for part in parts if (name := stem(part)))
+            case Call() | Relation() if (law := _law_in(node)) and law[0].law(scalar=False).point == "scalar":
+                parts = (law[1], *law[0].parameters)
+        for part in parts:
+            self._scalars.update(_scalars_in(part))
 
     def _infer(self, node: Expr) -> None:
         match node:
@@ -266,7 +277,7 @@ class Kinds:
                 self._demand_product(factors, kind, gently)
             case Derivative(body, Expr() as variable) if self.of(tree) is SCALAR and not gently:
                 self._demand(body if stem(variable) in self._scalars else variable, kind)
-            case Call(function) if not gently and self.of(tree) is SCALAR and not density_call(tree):
+            case Call(function) if not gently and function not in self._scalars and self.of(tree) is SCALAR and not density_call(tree):
                 self._values[function] = kind or (MATRIX if _is_capital_term(function) else COLUMN)
 
     def _demand_product(self, factors: tuple[Expr, ...], kind: Kind | None, gently: bool) -> None:
@@ -290,11 +301,28 @@ class Kinds:
         present = self.of(name)
         if is_capital(name):
             if present is SCALAR or (kind is COLUMN and name.letter not in ("Sigma", "I")):
-                self._known[name] = kind if kind is COLUMN else MATRIX
+                self._known[name] = COLUMN if kind is COLUMN or (kind is None and name in self._listed) else MATRIX
             if firmly and self.of(name) is MATRIX:
                 self._fixed.add(name)
         elif present is SCALAR and kind is not MATRIX:
             self._known[name] = kind or COLUMN
+
+
+def _scalars_in(tree: Expr, alone: bool = True) -> Iterator[Sym]:
+    """The symbols that are scalars if this is one. A product with a capital or a transpose may hide vectors."""
+    if (name := stem(tree)) is not None:
+        if alone or not is_capital(name):
+            yield name
+    elif isinstance(tree, Call) and isinstance(tree.function, Sym):
+        yield tree.function
+    elif isinstance(tree, Add | Neg | Div) or (isinstance(tree, Mul) and not tree.dotted and all(map(_is_plain, tree.factors))):
+        for child in tree.children:
+            yield from _scalars_in(child, alone=False)
+
+
+def _is_plain(factor: Expr) -> bool:
+    marked = any(isinstance(node, Apply) and node.function == "transpose" for node in factor.walk())
+    return not marked and not any(is_capital(name) or name.font for name in free_symbols(factor))
 
 
 def _law_in(node: Call | Relation) -> tuple[LawCall, Expr] | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derivations.context.prelude import LAWS, NamedLaw
 from derivations.formula.symbols import stem
-from derivations.formula.tree import Call, Expr, Index, Pow, Sym
+from derivations.formula.tree import Apply, Call, Expr, Index, Sym
 
 __all__ = ["LAWS", "LawCall", "NamedLaw", "density_call", "find_law", "law_call"]
 
@@ -38,8 +38,8 @@ def law_call(tree: Expr) -> LawCall | None:
             return _lookup(function, parameters, loosely=True)
         case Index(base, indices):
             return _lookup(base, indices, loosely=True)
-        case Pow(Index(Sym("chi") as base, indices), _):
-            return _lookup(base, indices, loosely=True)
+        case Apply("log", (Call(Sym("N"), parameters),)):
+            return _lookup(Sym("lognormal"), parameters, loosely=True)
     return None
 
 

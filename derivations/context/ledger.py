@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from derivations.context.densities import fill
-from derivations.context.domains import is_zero, numeric
+from derivations.context.domains import is_name, is_zero, numeric
 from derivations.context.expansion import Expander
 from derivations.context.facts import (
     Bounded,
@@ -24,13 +24,25 @@ from derivations.context.facts import (
 from derivations.context.kinds import Kinds
 from derivations.context.laws import density_call, law_call
 from derivations.context.lines import Line, line_of, readable_trees, written_sides
-from derivations.context.naming import Names
+from derivations.context.naming import Names, called
 from derivations.context.outline import Outline
 from derivations.context.positivity import simple_domains
+from derivations.context.prose import says_independent
 from derivations.context.scope import Notes, Scope, declared_kinds
-from derivations.context.stating import facts_of, stated
-from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Call, Covariance, Derivative, Expectation, Expr, Integral, Relation, Sym
+from derivations.context.stating import defining, facts_of, stated
+from derivations.formula.symbols import free_symbols, stem, substitute
+from derivations.formula.tree import (
+    ZERO,
+    Call,
+    Covariance,
+    Derivative,
+    Expectation,
+    Expr,
+    Index,
+    Integral,
+    Relation,
+    Sym,
+)
 from derivations.reading.page import Side, Statement
 
 
@@ -69,18 +81,22 @@ class Ledger:
         self.labelled: dict[str, list[Fact]] = defaultdict(list)
         self.forms: dict[Expr, list[Form]] = defaultdict(list)
         self.seen: set[Sym] = set()
+        self.speaks_of_independence = False
         self._sections = {
             key: list(group) for key, group in groupby(lines, lambda line: line.statement.section)
         }
         self._section: int | None = None
         self._declared = declared_kinds(self._given)
-        self.scope = Scope(self.names, Kinds((), {}, ()), self.facts, on_page=True)
+        self.scope = Scope(self.names, Kinds((), {}, self.names), self.facts, on_page=True, broadcasts=True)
 
     def reach(self, line: Line) -> None:
         """Get ready to judge this line."""
         self._late.add(*self.outline.early.get(line, ()))
+        self.speaks_of_independence |= says_independent(line)
         if line.statement.section != self._section:
             self._enter(line)
+        provisos = (fact for aside in self.outline.asides.get(line, ()) for fact in facts_of(aside, aside.offset))
+        self.scope = replace(self.scope, facts=self.facts.plus(f for f in provisos if not isinstance(f, Definition)))
         for fact in self.outline.stated_by.get(line, ()):
             if isinstance(fact, Definition):
                 self._late.remove(fact)
@@ -92,12 +108,12 @@ class Ledger:
         stated_facts = (facts_of(line) for line in lines)
         self._declared |= declared_kinds(fact for facts in stated_facts for fact in facts)
         trees = [tree for line in lines for tree in readable_trees(line.statement, line.trees)]
-        self.scope = replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes))
+        self.scope = replace(self.scope, kinds=Kinds(trees, self._declared, self.names))
         self._late.add(*(fact for tree in trees for fact in self._implied_by_laws(tree)))
 
     def local_scope(self, trees: Iterable[Expr]) -> Scope:
         """For a step whose letters the rest of the page uses otherwise."""
-        return replace(self.scope, kinds=Kinds(trees, self._declared, self.names.sizes, overruling=True))
+        return replace(self.scope, kinds=Kinds(trees, self._declared, self.names, overruling=True))
 
     def _implied_by_laws(self, tree: Expr) -> Iterator[Fact]:
         """A letter that is a law's parameter anywhere in a section is a valid one throughout."""
@@ -114,6 +130,35 @@ class Ledger:
 
     def definition_of(self, term: Expr) -> Definition | None:
         return Expander(self.scope, Notes()).definition_of(term)
+
+    def is_fresh(self, name: Expr) -> bool:
+        """Whether this could be defined, and has no value yet but a usual one."""
+        definition = defining(name, ZERO)
+        if definition is None or self._is_derived(definition.head):
+            return False
+        known = self.definition_of(definition.head)
+        if known is None or (isinstance(definition.head, Sym) and known.head != definition.head):
+            return True
+        return known.source is None and is_name(name)
+
+    def _is_derived(self, term: Expr) -> bool:
+        """`\\Gamma(x)`, `f'(x)` where f is known, and `F_X(x)` where X has a law."""
+        name = stem(term.function) if isinstance(term, Call) else None
+        if name is None or not isinstance(term, Call):
+            return False
+        lawful = name.letter in "fFM" and any(self.facts.latest(Distributed, script) for script in term.function.children[1:])
+        primitive = substitute(term, {name: name.but(accents=tuple(a for a in name.accents if a != "prime"))})
+        return name == called(Sym("Gamma")) or lawful or (primitive != term and not self.is_fresh(primitive))
+
+    def has_value(self, tree: Expr) -> bool:
+        """Whether this can be worked out from the page's definitions and laws."""
+        if isinstance(tree, Derivative | Integral) and stem(tree.body) is None and not tree.body.holds(Call):
+            return True
+        if defining(tree, ZERO):
+            return not self.is_fresh(tree)
+        terms = [node for node in tree.walk() if isinstance(node, Sym | Index | Call)]
+        known = any(self.definition_of(term) or self.scope.is_random(stem(term) or Sym("")) for term in terms)
+        return known and tree.holds(Expectation, Covariance, Derivative)
 
     def note(self, line: Line) -> None:
         self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
@@ -157,7 +202,9 @@ class Ledger:
         )
 
     def suspect(self, line: Line, relation: Relation) -> None:
-        self.suspects.add(*(fact for fact in stated(relation, line.offset) if isinstance(fact, Definition)))
+        facts = [fact for fact in stated(relation, line.offset) if isinstance(fact, Definition)]
+        self.suspects.add(*facts)
+        self.doubtful.update(facts)
 
 
 def _is_constant(definition: Definition) -> bool:

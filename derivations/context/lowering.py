@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from derivations.context.domains import as_tree, is_zero
+from derivations.context.domains import as_tree, is_zero, numeric
 from derivations.context.errors import MeaningError
 from derivations.context.facts import Bounded, Distributed, Ranged, Sized
 from derivations.context.kinds import SCALAR, is_identity
@@ -19,6 +19,7 @@ from derivations.formula.tree import (
     INFINITY,
     ONE,
     ZERO,
+    Add,
     Apply,
     At,
     Between,
@@ -54,6 +55,7 @@ from derivations.formula.tree import (
 )
 
 _SPECIAL = {("Gamma", 1): "gamma", ("psi", 1): "digamma", ("zeta", 1): "zeta", ("gamma", 2): "lower_gamma"}
+_EITHER_SIGN = Sym("±")
 _USUAL_VARIABLES = "xtzyusrv"
 
 
@@ -70,7 +72,7 @@ class Lowering:
         key = id(tree), *self._bound
         if known := self._done.get(key):
             return known[1]
-        self._notes.budget.spend()
+        self._notes.spend()
         densities, lowered = self._probability.densities, self._lower_or_hide(tree)
         if not self._bound or densities == self._probability.densities:  # or its binder would miss the support
             self._done[key] = tree, lowered
@@ -187,6 +189,9 @@ class Lowering:
         return Call(function, args, span=call.span)
 
     def _written_function(self, tree: Apply) -> Expr:
+        if tree.function == "plus_minus":
+            self._notes.implied.append(Relation("in", _EITHER_SIGN, SetOf((ONE, Neg(ONE)))))
+            return Mul((_EITHER_SIGN, self.lower(tree.args[0])))
         if tree.function not in ("inner", "multinomial"):
             raise MeaningError(f"{as_latex(tree)} has no value that we can compute", tree.span)
         first, *rest = map(self.lower, tree.args)
@@ -204,6 +209,8 @@ class Lowering:
                 inside = Logic("and", (above, Relation("<" if high_open else "<=", item, self.lower(high))))
             case SetOf(members):
                 inside = Logic("or", tuple(Relation("=", item, self.lower(member)) for member in members))
+            case Sym(font="cal") | Space() if self._scope.on_page:
+                inside = Logic("and", (Relation("=", ONE, ONE),))  # a point is taken to lie in its support
             case _:
                 raise MeaningError(f"the set {as_latex(where)} is not known", where.span)
         return inside if tree.comparison == "in" else Logic("not", (inside,))
@@ -285,11 +292,15 @@ class Lowering:
         return dummy, body
 
     def _integral(self, tree: Integral) -> Expr:
+        if isinstance(tree.variable, Add | Mul | Div | Neg | Apply):
+            variable = self._variable_in(tree.variable, tree)
+            slope = Derivative(tree.variable, variable)
+            return self.lower(tree.but(variable=variable, body=Mul((tree.body, slope))))
         with self._binding(tree.variable):
             body = self.lower(tree.body)
         law = self._probability.supports.pop(tree.variable, None)
         ends = tree.region.children if isinstance(tree.region, Interval) else (tree.low, tree.high)
-        low, high = (end and self.lower(end) for end in ends)
+        low, high = (end and self.lower(_plainly_infinite(end)) for end in ends)
         whole = low in (None, Neg(INFINITY)) and high in (None, INFINITY)
         support = support_of(tree.variable, body)
         if whole and support is None and law is None and _has_unknown_function(body, tree.variable):
@@ -306,6 +317,8 @@ class Lowering:
                 return Reduction("sum", variable, body, low, high, span=tree.span)
         elif low is None or high is None:
             low, high = self._whole_range(tree)
+        if self._scope.on_page and low == Neg(INFINITY) and _needs_positive(body, variable):
+            low = ZERO  # the density is understood to be zero outside its support
         return Integral(variable, body, low, high, span=tree.span)
 
     def _whole_range(self, tree: Integral) -> tuple[Expr, Expr]:
@@ -320,7 +333,7 @@ class Lowering:
         return low, high
 
     def _between(self, tree: Between) -> Expr:
-        variable = stem(tree.variable) or self._variable_between(tree)
+        variable = stem(tree.variable) or self._variable_in(tree.body, tree)
         with self._binding(variable):
             body = self.lower(tree.body)
 
@@ -330,12 +343,13 @@ class Lowering:
                 return Limit(variable, body, end, side if singular else 0)
             return substitute(body, {variable: end})
 
-        return minus(at(self.lower(tree.high), -1), at(self.lower(tree.low), 1))
+        return minus(at(self.lower(_plainly_infinite(tree.high)), -1), at(self.lower(_plainly_infinite(tree.low)), 1))
 
-    def _variable_between(self, tree: Between) -> Sym:
-        inside = [symbol for symbol in free_symbols(tree.body) if CALLED not in symbol.accents]
+    def _variable_in(self, part: Expr, tree: Between | Integral) -> Sym:
+        """The symbol of `part` that runs between the limits."""
+        inside = [symbol for symbol in free_symbols(part) if CALLED not in symbol.accents]
         integrated = [node.variable for node in self._whole.walk() if isinstance(node, Integral)]
-        ends = {*free_symbols(tree.low), *free_symbols(tree.high)}
+        ends = {symbol for end in (tree.low, tree.high) if end for symbol in free_symbols(end)}
         usual = [s for letter in _USUAL_VARIABLES for s in inside if s == Sym(letter) and s not in ends]
         candidates = [s for s in inside if s in integrated] or usual or [s for s in inside if s not in ends]
         if not candidates:
@@ -356,13 +370,30 @@ class Lowering:
             body, by = self.lower(tree.body), self.lower(variable)
         finally:
             self._bound.pop()
-        if stem(names[0]) not in free_symbols(body) and free_symbols(body):
+        is_side = any(tree is side for side in self._whole.children)
+        if is_side and stem(names[0]) not in free_symbols(body) and free_symbols(body):
             self._notes.doubts.append(
                 f"it is not known how {as_latex(tree.body)} depends on {as_latex(variable)}"
             )
         if stem(core):
             return Derivative(body, by, span=tree.span)
         return Div(Derivative(body, names[0]), Derivative(by, names[0]), span=tree.span)
+
+
+def _plainly_infinite(end: Expr) -> Expr:
+    r"""A limit such as `(-\infty - \mu) / \sigma`, whose scale is positive."""
+    match end:
+        case Div(inner) if INFINITY in inner.walk():
+            return _plainly_infinite(inner)
+        case Add(parts) | Mul(parts) if infinite := [part for part in parts if INFINITY in part.walk()]:
+            return _plainly_infinite(infinite[0])
+    return end
+
+
+def _needs_positive(body: Expr, variable: Sym) -> bool:
+    logs = (node.args[0] for node in body.walk() if isinstance(node, Apply) and node.function in ("log", "sqrt"))
+    bases = (node.base for node in body.walk() if isinstance(node, Pow) and numeric(node.exponent) is None)
+    return any(variable in (part, *part.children) and not isinstance(part, Add | Pow) for part in (*logs, *bases))
 
 
 def _outlives(relation: Expr, variable: Expr) -> bool:

@@ -117,6 +117,9 @@ class Names:
         self._uses: dict[Signature, list[tuple[tuple[Expr, ...], frozenset[Sym]]]] = defaultdict(list)
         self._running: dict[Signature, set[int]] = defaultdict(set)
         self._from_zero = False
+        self._atoms: dict[Expr, Sym] = {}
+        self.outcomes: set[Sym] = set()
+        """What stands before the bar of a probability."""
         self._resolved: dict[int, tuple[Expr, Expr]] = {}
         for tree in trees:
             self._survey(tree, frozenset())
@@ -138,6 +141,8 @@ class Names:
                 for part in args + given if isinstance(function, Sym) else tree.children:
                     self._survey(part, bound)
                 return
+            case Relation("sim", Pow(Sym() as base) as square):
+                self._atoms[square] = base.but(label="sq")
             case Expectation(body) | Covariance(body) | Relation("sim", body) if name := _alone(body):
                 self.random.add(name)
             case Reduction(_, Sym() as index, _, low, high):
@@ -158,6 +163,7 @@ class Names:
         if name is None or (name.letter not in _MEASURES and not (call.given and name.letter in _DENSITIES)):
             return
         self.conditioned.update(symbol for part in call.given for symbol in free_symbols(part))
+        self.outcomes.update(symbol for part in call.args if (symbol := _alone(part)))
         self._measures.add(name.letter)
 
     def is_probability(self, call: Expr) -> bool:
@@ -202,11 +208,15 @@ class Names:
                 return self._scripted(tree, base)
             case Call():
                 return self._call(tree)
+            case Pow() if tree in self._atoms:
+                return self._atoms[tree].but(span=tree.span)  # R^2 with a law of its own
         return tree.map(self.resolve)
 
     def _call(self, call: Call) -> Expr:
         args, given = tuple(map(self.resolve, call.args)), tuple(map(self.resolve, call.given))
         function = call.function
+        if isinstance(function, Sym) and len(function.label) == 1 and function.label.isupper():
+            function = Index(function.but(label=""), (Sym(function.label),))
         match function:
             case Index(Sym() as base, scripts, ()) if all(map(_is_capital, scripts)):
                 function = Index(called(base), tuple(map(self.resolve, scripts)))  # f_X
@@ -260,7 +270,8 @@ class Names:
             return self._from_zero or shifted
         if isinstance(script, Index):
             return True
-        return all(letter in self.indices or letter in self.sizes for letter in free_symbols(script))
+        letters = free_symbols(script)
+        return not self.indices.isdisjoint(letters) or self.sizes.issuperset(letters)
 
     def _is_shared(self, signature: Signature) -> bool:
         """Whether the family's letter has another job on the page."""
@@ -281,6 +292,8 @@ def _is_capital(script: Expr) -> bool:
 def _label(base: Sym, scripts: Iterable[Expr], signature: Signature) -> str:
     texts = [plain_name(s) if isinstance(s, Sym) else to_latex(s).replace(" ", "") for s in scripts]
     lower, upper = texts[: signature.lower], texts[signature.lower :]
+    if base.letter in ("rho", "sigma") and len(lower) == 2 and all(map(str.isupper, lower)):
+        lower.sort()  # a covariance is symmetric
     joint = "" if all(len(text) == 1 for text in lower) else ","
     parts = [base.label, joint.join(lower), *(f"({text})" for text in upper)]
     return ",".join(part for part in parts if part)

@@ -29,6 +29,22 @@ class Outline:
         """Facts to take in before each line, though the page states them further on."""
         self.stated_by: dict[Line, list[Fact]] = defaultdict(list)
         """The same facts, by the line that states them."""
+        self.asides: dict[Line, list[Line]] = defaultdict(list)
+        """The "for i != j" that follows a line."""
+        self.continued: set[Line] = set()
+        """Lines that another row follows."""
+        self.alternatives: set[Line] = set()
+        """Lines that an "or" follows."""
+        main = None
+        for line in lines:
+            if main and line.statement.joint in ("for", "if") and line.statement.formula == main.statement.formula:
+                self.asides[main].append(line)
+            else:
+                if main and (line.statement.joint in ("row", "implies", "iff")):
+                    self.continued.add(main)
+                if main and line.statement.joint == "or":
+                    self.alternatives.add(main)
+                main = line
         for _, grouped in groupby(lines, key=lambda line: line.statement.section):
             section = list(grouped)
             self.goals.update(self._goals(section))
@@ -67,7 +83,7 @@ class Outline:
         for place, line in enumerate(lines):
             while lines[start].statement.formula < line.statement.formula - _REACH and start < place:
                 start += 1
-            if line in self.goals or line.statement.case or line.statement.skipped:
+            if line in self.goals or line.statement.case or line.statement.skipped or line.statement.joint == "or":
                 continue
             for fact in facts_of(line, line.offset):
                 keys = {(type(fact), key) for key in fact.keys}

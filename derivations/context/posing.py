@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from derivations.context.assembly import Assembly, with_sizes
 from derivations.context.domains import is_zero
@@ -14,7 +15,7 @@ from derivations.context.naming import CALLED, DEPENDENT, as_latex, called
 from derivations.context.problem import Problem, Quantity
 from derivations.context.scope import Scope
 from derivations.context.translation import Translation
-from derivations.formula.budget import OutOfBudgetError
+from derivations.formula.budget import Budget, OutOfBudgetError
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
@@ -23,6 +24,7 @@ from derivations.formula.tree import (
     Apply,
     At,
     Call,
+    Comparison,
     Const,
     Derivative,
     Expr,
@@ -31,6 +33,7 @@ from derivations.formula.tree import (
     Logic,
     Mul,
     Neg,
+    Num,
     Pow,
     Relation,
     Sym,
@@ -38,6 +41,7 @@ from derivations.formula.tree import (
     total,
 )
 
+_WORK_FOR_A_SETTING = 500
 _CONST = Const("const")
 
 
@@ -50,13 +54,10 @@ class Posed:
 
     translation: Translation
 
-    @property
-    def work(self) -> int:
-        return self.translation.notes.work
-
-    def variant(self, claim: Expr) -> Expr | None:
+    def variant(self, claim: Expr, budget: Budget) -> Expr | None:
         """A small edit of the claim, as a core tree in the same setting. None if it needs another."""
         translation = self.translation
+        translation.notes.budget = budget
         try:
             core = translation.variant(_precise(claim, translation.scope))
         except (OutOfBudgetError, RecursionError):
@@ -68,24 +69,25 @@ class Posed:
         return replace(self, problem=Problem(*with_sizes(self.problem.claim, self.problem.setting, equal)))
 
 
-def pose(claim: Expr, scope: Scope, hold: Hold = hold_nothing) -> Posed:
+def pose(claim: Expr, scope: Scope, hold: Hold = hold_nothing, budget: Budget | None = None) -> Posed:
     """`claim` is a named `Relation`, `UpTo` or `Logic`."""
     claim = _precise(claim, scope)
-    quantity, translation = _translated(claim, scope.plus(_dependences(claim, scope)), hold)
+    quantity, translation = _translated(claim, scope.plus(_dependences(claim, scope)), hold, budget)
     facts = tuple(fact for fact in translation.notes.facts if fact.source is not None)
     return Posed(Problem(quantity.tree, quantity.setting), facts, tuple(translation.notes.doubts), translation)
 
 
 def quantify(formula: Expr, scope: Scope) -> Quantity:
-    return _translated(formula, scope, hold_nothing)[0]
+    return _translated(formula, scope, hold_nothing, None)[0]
 
 
-def _translated(tree: Expr, scope: Scope, hold: Hold) -> tuple[Quantity, Translation]:
-    translation = Translation(scope, hold)
+def _translated(tree: Expr, scope: Scope, hold: Hold, budget: Budget | None) -> tuple[Quantity, Translation]:
+    translation = Translation(scope, hold, budget)
     try:
+        translation.notes.budget.spend(_WORK_FOR_A_SETTING)
         return Quantity(*Assembly(translation, translation.core(tree)).finish()), translation
     except (OutOfBudgetError, RecursionError):
-        raise MeaningError("with its definitions put in, the formula is too large") from None
+        raise MeaningError("it takes too much work to evaluate") from None
 
 
 def _precise(claim: Expr, scope: Scope) -> Expr:
@@ -94,16 +96,28 @@ def _precise(claim: Expr, scope: Scope) -> Expr:
         return claim.map(lambda part: _precise(part, scope))
     if not isinstance(claim, Relation):
         return claim
-    left, right = without_constant(claim.left), without_constant(claim.right)
     if claim.comparison == "propto":
-        return UpTo("factor", left, right, arguments_of(claim, scope))
+        return up_to("propto", claim.left, scope, claim.left, claim.right)
     if claim.comparison != "=":
         return claim
+    left, right = without_constant(claim.left), without_constant(claim.right)
+    for inverse, other in (claim.children, claim.children[::-1]):
+        match inverse:
+            case Call(Pow(function, Neg(Num(1))), (value,)) if scope.facts.latest(Definition, function):
+                if not scope.facts.latest(Definition, inverse.function):
+                    return Relation("=", Call(function, (other,)), value)
     if variable := _antiderivative_variable(claim):
         return Relation("=", _slope(left, variable), _slope(right, variable))
     if (left, right) != claim.children:
-        return UpTo("constant", left, right, arguments_of(claim, scope))
+        return up_to("=", left, scope, left, right)
     return claim
+
+
+def up_to(comparison: Comparison, head: Expr, scope: Scope, left: Expr, right: Expr) -> UpTo:
+    """The sides agree but for a factor or a constant, as the arguments of `head` vary."""
+    variables = _arguments(Relation(comparison, head, right), scope)
+    freedom: Literal["factor", "constant"] = "factor" if comparison == "propto" else "constant"
+    return UpTo(freedom, without_constant(left), without_constant(right), variables)
 
 
 def without_constant(side: Expr) -> Expr:
@@ -114,7 +128,7 @@ def without_constant(side: Expr) -> Expr:
     return side
 
 
-def arguments_of(claim: Relation, scope: Scope) -> tuple[Sym, ...]:
+def _arguments(claim: Relation, scope: Scope) -> tuple[Sym, ...]:
     """What varies: the left-hand function's arguments, or else whatever both sides have in common."""
     left = claim.left
     if isinstance(left, Sym) and (definition := scope.facts.latest(Definition, called(left))):

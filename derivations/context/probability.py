@@ -54,6 +54,8 @@ class Probability:
     def __init__(self, scope: Scope, notes: Notes, lower: Callable[[Expr], Expr], whole: Expr) -> None:
         self._scope, self._notes, self._lower = scope, notes, lower
         self._of_sets = any(isinstance(n, Apply) and n.function in _SET_OPERATIONS for n in whole.walk())
+        events = (arg for node in whole.walk() if isinstance(node, Call) for arg in node.args)
+        self._of_orders = any(isinstance(event, Relation) and event.comparison != "=" for event in events)
         self.supports: dict[Expr, FilledLaw] = {}
         """The points at which named densities have been taken."""
         self.densities = 0
@@ -101,6 +103,8 @@ class Probability:
         divergence = name.letter == "KL" or (name.letter, name.label) == ("D", "KL")
         if divergence and len(call.args) == 2:
             return self._divergence(*call.args)
+        if name.letter in ("H", "h") and len(call.args) == 1 and isinstance(density := call.args[0], Call):
+            return self._entropy(density)
         variables = call.args + call.given
         if name.label or not all(isinstance(v, Sym) and self._may_be_random(v) for v in variables):
             return None
@@ -112,6 +116,14 @@ class Probability:
             joint = self._at(args + given)
             return _average(apply("log", Div(joint, apart)), joint, args + given)
         return None
+
+    def _entropy(self, density: Call) -> Expr | None:
+        if law := _lone_law(density):
+            density = density_at(self._notes.dummy("x"), law)
+        if not density_call(density) and not self._scope.names.is_probability(density):
+            return None
+        body: Expr = Mul((density, apply("log", density)))
+        return Neg(reduce(lambda inner, variable: Integral(variable, inner), density.args, body))
 
     def _may_be_random(self, name: Sym) -> bool:
         return name.letter in "XYZW" or self._scope.is_random(name) or name in self._scope.names.random
@@ -143,7 +155,8 @@ class Probability:
         conditions = [self._outcome(part) for part in given]
         if len(args) == 1 and (known := self._by_law(args[0], given)):
             return known
-        if None in outcomes or None in conditions:
+        lawful = all(isinstance(part, Relation) and self._is_discrete(part) for part in args)
+        if None in outcomes or None in conditions or lawful or (self._of_orders and all(isinstance(part, Relation) for part in args)):
             if not all(isinstance(part, Relation | Logic) for part in args):
                 raise MeaningError("it is not clear what this is the probability of", call.span)
             events = tuple(map(self._lower, args))
@@ -156,6 +169,10 @@ class Probability:
         return Density(
             measure, tuple(filter(None, outcomes)), tuple(filter(None, conditions)), span=call.span
         )
+
+    def _is_discrete(self, event: Expr) -> bool:
+        law = law_of(event.children[0], self._scope, self._notes)
+        return law is not None and law.candidates[0].discrete
 
     def _outcome(self, part: Expr) -> Outcome | None:
         stated = isinstance(part, Relation) and part.comparison == "="

@@ -15,8 +15,8 @@ from derivations.formula.tree import ONE, Expr, Sym
 UNNAMED = "size"
 """The letter of a size that the page never names."""
 
-_WORK = 60_000
-"""Nodes that one formula may have, with its definitions expanded."""
+_WORK = 2_000_000
+_WORK_FOR_A_NODE = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,10 @@ class Scope:
     facts: Facts
     on_page: bool = False
     """On a page the prose may say more. Beside a claim, the givens are complete."""
+    literal: bool = False
+    """Whether a name that is held stays a plain symbol even under a derivative by what defines it."""
+    broadcasts: bool = False
+    """Whether a scalar may be added to an array."""
 
     def plus(self, facts: Iterable[Fact]) -> Scope:
         return replace(self, facts=self.facts.plus(facts))
@@ -70,10 +74,9 @@ class Notes:
     budget: Budget = field(default_factory=lambda: Budget(_WORK))
     _numbers: Iterator[int] = field(default_factory=lambda: count(1))
 
-    @property
-    def work(self) -> int:
-        """What has been done so far, in the units of the judges' budgets."""
-        return 300 + 6 * (_WORK - self.budget.left)
+    def spend(self) -> None:
+        """Count the work of one pass on one node."""
+        self.budget.spend(_WORK_FOR_A_NODE)
 
     def unnamed_size(self) -> Sym:
         return Sym(UNNAMED, label=str(next(self._numbers)))

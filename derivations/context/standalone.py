@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from derivations.context.errors import MeaningError
@@ -22,7 +23,8 @@ from derivations.reading.page import ReadError, Side, Statement
 def quantity(formula: str | Expr, given: Sequence[str] = ()) -> Quantity:
     """The value that `formula` stands for. Of `L = ...` that is the right side."""
     tree, scope = _alone(formula, given, POSSIBLE_INDICES)
-    return quantify(tree.right if isinstance(tree, Relation) and tree.comparison == "=" else tree, scope)
+    value = tree.right if isinstance(tree, Relation) and tree.comparison == "=" else tree
+    return quantify(value, replace(scope, broadcasts=True))
 
 
 def problem(claim: str | Expr, given: Sequence[str] = ()) -> Problem:
@@ -77,4 +79,4 @@ def scope_of(trees: Iterable[Expr], givens: Sequence[Statement], indices: Iterab
     names = Names(written, indices)
     named = [names.resolve(tree) for tree in written]
     facts: list[Fact] = [fact for statement in givens for fact in facts_of(line_of(statement, names))]
-    return Scope(names, Kinds(named, declared_kinds(facts), names.sizes), Facts(facts))
+    return Scope(names, Kinds(named, declared_kinds(facts), names), Facts(facts))

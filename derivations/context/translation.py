@@ -6,14 +6,15 @@ from derivations.context.expansion import Expander, Hold, hold_nothing
 from derivations.context.fitting import Fitter
 from derivations.context.lowering import Lowering
 from derivations.context.scope import Notes, Scope
+from derivations.formula.budget import Budget
 from derivations.formula.tree import Expr
 
 
 class Translation:
     """All the trees of one problem go through one translation, so that they share their sizes."""
 
-    def __init__(self, scope: Scope, hold: Hold = hold_nothing) -> None:
-        self.scope, self.notes = scope, Notes()
+    def __init__(self, scope: Scope, hold: Hold = hold_nothing, budget: Budget | None = None) -> None:
+        self.scope, self.notes = scope, Notes(budget=budget) if budget else Notes()
         self._expander = Expander(scope, self.notes, hold)
         self.fitter = Fitter(scope, self.notes)
         self._first: Lowering | None = None

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
+from derivations.context.domains import is_zero
 from derivations.context.facts import Definition, Distributed, Sized
 from derivations.context.kinds import COLUMN, MATRIX, SCALAR
 from derivations.context.laws import LawCall
+from derivations.context.matching import plain
 from derivations.context.naming import Names, called
 from derivations.context.prelude import DEFINITIONS
 from derivations.context.scope import Notes, Scope
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
+    Add,
     Call,
     Div,
     Expr,
@@ -23,6 +26,7 @@ from derivations.formula.tree import (
     Relation,
     Sym,
     number,
+    total,
 )
 from derivations.reading.formulas import read_expression
 
@@ -66,34 +70,72 @@ def law_of(variable: Expr, scope: Scope, notes: Notes) -> LawCall | None:
     if not fact or type(fact.subject) is not type(variable):
         return None
     notes.use(fact)
-    members = dict(zip(fact.subject.children[1:], variable.children[1:], strict=False))
-    renamed = {index: value for index, value in members.items() if isinstance(index, Sym)}
+    renamed = _renaming(fact.subject, variable)
     return fact.law._replace(parameters=tuple(substitute(part, renamed) for part in fact.law.parameters))
+
+
+def _renaming(subject: Expr, member: Expr) -> dict[Sym, Expr]:
+    pairs = zip(subject.children[1:], member.children[1:], strict=False)
+    return {index: value for index, value in pairs if isinstance(index, Sym)}
 
 
 def _density(call: Call, scope: Scope, notes: Notes) -> Iterator[Definition]:
     """p(x | ...) is the density of x's law, and that of a whole sample is a product."""
-    name = stem(call.args[0]) if len(call.args) == 1 else None
+    point = call.args[0] if len(call.args) == 1 else ONE
+    name = stem(point)
     if name is None or not isinstance(call.function, Sym) or call.function.letter == "q":
         return
-    point = call.args[0]
-    family = entries_of(name, scope) if point == name and not scope.is_random(name) else None
-    member = Index(family, (_I,)) if family else point
-    law = law_of(substitute(member, {name: scope.variable_of(name)}), scope, Notes())
-    ends = scope.range_of(family) if family else (ONE, ONE)
-    if law is None or ends is None:
-        return
-    body: Expr = density_at(member, law)
+    used = Notes()
+    law = _law_with_noise(substitute(point, {name: scope.variable_of(name)}), scope, used)
+    family = entries_of(name, scope) if law is None and point == name else None
     if family:
-        body = Reduction("product", _I, body, *ends)
-    written = scope.names.conditioned
-    parameters = (s for part in law.parameters for s in free_symbols(part))
-    given = tuple(dict.fromkeys(s for s in parameters if s in written or scope.is_random(s)))
-    shown = {symbol: part for part in call.given for symbol in free_symbols(part)}
-    fact = scope.facts.latest(Distributed, family or scope.variable_of(name))
-    source, offset = (fact.source, fact.offset) if fact else (None, None)
-    head = call.but(given=tuple(shown.get(symbol, symbol) for symbol in given))
-    yield Definition(head, body, source=source, offset=offset)
+        point = Index(family, (_I,))
+        law = _law_with_noise(point, scope, used)
+    ends = scope.range_of(family) if family else (ONE, ONE)
+    given = law and _conditions(call, law, scope)
+    if law is not None and ends is not None and given is not None:
+        body = Reduction("product", _I, density_at(point, law), *ends) if family else density_at(point, law)
+        fact = next(iter(used.facts))
+        yield Definition(call.but(given=given), body, source=fact.source, offset=fact.offset)
+
+
+def _law_with_noise(variable: Expr, scope: Scope, notes: Notes) -> LawCall | None:
+    r"""With `y = f + \varepsilon` and Gaussian noise, y is Gaussian about f."""
+    model = scope.facts.latest(Definition, stem(variable))
+    if model is None or type(model.head) is not type(variable) or not isinstance(model.body, Add):
+        return law_of(variable, scope, notes)
+    *terms, noise = substitute(model.body, _renaming(model.head, variable)).children
+    law = law_of(noise, scope, notes)
+    if law is None or "normal" not in law.candidates[0].name.split() or not is_zero(law.parameters[0]):
+        return law_of(variable, scope, notes)
+    return law._replace(parameters=(total(*terms), *law.parameters[1:]))
+
+
+def _conditions(call: Call, law: LawCall, scope: Scope) -> tuple[Expr, ...] | None:
+    """The call's conditions, with parameters for their estimates. None if it is a marginal or a posterior."""
+    parameters = {symbol for part in law.parameters for symbol in free_symbols(part)}
+    given = tuple(
+        substitute(part, {s: plain(s) for s in free_symbols(part) if s not in parameters and plain(s) in parameters})
+        for part in call.given
+    )
+    shown = {symbol for part in given for symbol in free_symbols(part)}
+
+    def is_varied(symbol: Sym) -> bool:
+        return scope.names.letters.get(symbol, symbol) in scope.names.outcomes or scope.is_random(symbol)
+
+    def is_among(symbol: Sym, others: set[Sym]) -> bool:
+        return any(not _kin(symbol, scope).isdisjoint(_kin(other, scope)) for other in others)
+
+    needed = (s for s in parameters if s in scope.names.conditioned and is_varied(s))
+    fitting = all(is_among(s, shown) for s in needed) and all(is_among(s, parameters) for s in shown if is_varied(s))
+    return given if fitting else None
+
+
+def _kin(symbol: Sym, scope: Scope) -> set[Sym]:
+    r"""With `\tau = 1/\sigma^2`, to give one is to give the other."""
+    definition = scope.facts.latest(Definition, symbol)
+    others = free_symbols(definition.body) if definition else ()
+    return {symbol, *others} if len(others) == 1 else {symbol}
 
 
 def _mean(name: Sym, scope: Scope, notes: Notes) -> Iterator[Definition]:

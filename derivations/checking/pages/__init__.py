@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from derivations.checking.argument import Argument
 from derivations.checking.guarding import Watch, unwatched
+from derivations.checking.pages.argument import Argument
 from derivations.checking.step import Step
 from derivations.context.ledger import Ledger
 from derivations.context.standalone import checked_givens

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from derivations.checking.attempts import Claim, attempt
-from derivations.checking.inquiry import Hearing
+from derivations.checking.attempts import Claim, hear, prepare
+from derivations.checking.pages.inquiry import Hearing
 from derivations.context.expansion import Hold
 from derivations.context.facts import Definition, Fact
 from derivations.context.ledger import Ledger
+from derivations.context.lines import Line
 from derivations.context.matching import plain
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
@@ -18,26 +19,51 @@ from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import ZERO, Derivative, Expr, Logic, Relation, Sym
 from derivations.reading.page import Side
 
+_WORK = 50_000
+_REACH = 6
+"""How many formulas back an open equation may stand."""
+
 
 class Equation(NamedTuple):
     left: Side
     right: Side
-    formula: int
-    offset: int
+    line: Line
     is_open: bool
     """It is being solved, and is no definition or identity."""
 
 
-def follows(ledger: Ledger, premise: Equation, conclusion: Equation, both_ways: bool, effort: Budget) -> Hearing:
+def premises(line: Line, equations: Sequence[Equation], defines: bool) -> tuple[Equation | None, list[Equation]]:
+    """The equation that an arrow or the next row ties this line to, and others that it may follow from."""
+    statement = line.statement
+    if not line.is_equation or not equations:
+        return None, []
+    letters = _letters(line)
+    near = [e for e in reversed(equations) if not letters.isdisjoint(_letters(e.line))]
+    last = equations[-1]
+    is_row = statement.joint == "row" and last.line.statement.formula == statement.formula
+    tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
+    tight = last if tied and last in near else None
+    recent = (e for e in near if e.is_open and abs(statement.formula - e.line.statement.formula) <= _REACH)
+    return tight, [equation for equation in recent if equation is not tight]
+
+
+def _letters(line: Line) -> set[str]:
+    return {symbol.letter for tree in line.trees if tree for symbol in free_symbols(tree)}
+
+
+def follows(ledger: Ledger, premise: Equation, line: Line, effort: Budget) -> Hearing:
     def join(*trees: Expr) -> Expr:
         equations = Relation("=", *trees[:2]), Relation("=", *trees[2:])
-        return Logic("iff" if both_ways else "implies", equations)
+        return Logic("iff" if line.statement.joint == "iff" else "implies", equations)
 
-    sides = (premise.left, premise.right, conclusion.left, conclusion.right)
+    sides = (premise.left, premise.right, *line.statement.sides[:2])
     claim = Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, effort)
     hearing = Hearing(claim)
     for renaming, hold in _ways(ledger, claim.named(ledger.scope), premise):
-        tried = attempt(claim, ledger.scope.plus(renaming), hold)
+        tried = prepare(claim, ledger.scope.plus(renaming), hold)
+        if tried.posed and any(other.posed and other.posed.problem == tried.posed.problem for other in hearing.failures):
+            continue
+        tried = hear(tried, work=_WORK) if tried.posed else tried
         if tried.holds:
             return replace(hearing, success=tried)
         hearing.failures.append(tried)
@@ -63,12 +89,12 @@ def _ways(ledger: Ledger, inference: Expr, premise: Equation) -> Iterator[tuple[
     def is_being_solved(term: Expr) -> bool:
         definition = ledger.definition_of(term)
         return (
-            definition is not None and (definition.offset or 0) >= premise.offset and stem(term) in unknowns
+            definition is not None and (definition.offset or 0) >= premise.line.offset and stem(term) in unknowns
         )
 
     yield renaming, is_held
     estimates = [s for s in sorted(ledger.seen, key=repr) if plain(s) != s and s not in here]
-    earlier = [Definition(plain(s), s) for s in estimates if ledger.facts.latest(Definition, s)]
+    earlier = [Definition(plain(s), s) for s in estimates]
     yield renaming, is_being_solved
     if earlier:
         yield [*earlier, *renaming], is_being_solved

@@ -1,0 +1,121 @@
+"""Following a page's argument: a ruling on each sign, and what the page knows after each line."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+
+from derivations.checking.guarding import Watch, guarded, unread
+from derivations.checking.pages.chain import Chain, Role, Ruling
+from derivations.checking.pages.link import Link
+from derivations.checking.pages.ruling import rule_on
+from derivations.checking.pages.solving import Equation
+from derivations.checking.step import Step, Verdict
+from derivations.context.domains import is_generic, numeric
+from derivations.context.ledger import Ledger
+from derivations.context.lines import Line
+from derivations.context.matching import plain
+from derivations.context.stating import defining
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Covariance, Derivative, Expectation, Expr, Relation
+
+_RECALLED = 3
+"""How many equations back a row may look for the one that it solves."""
+_ASIDES = ("for", "if", "or")
+
+
+class Argument:
+    def __init__(self, ledger: Ledger, watch: Watch) -> None:
+        self._ledger, self._watch = ledger, watch
+        self.steps: dict[int, Step] = {}
+        self._equations: deque[Equation] = deque(maxlen=_RECALLED)
+
+    def follow(self, line: Line) -> None:
+        self._ledger.reach(line)
+        chain, statement = Chain(line), line.statement
+        for place in range(len(statement.signs)):
+            ruling = self._ruling(chain, place)
+            chain.advance(ruling)
+            if not statement.given or ruling.step.verdict is Verdict.UNREAD:
+                self.steps[ruling.step.offset] = ruling.step
+            if ruling.recovers is not None:
+                self.steps[ruling.recovers] = replace(self.steps[ruling.recovers], recovers=ruling.step.offset)
+        if statement.signs and not statement.skipped and statement.joint != "or":
+            self._record_links(chain)
+            self._record_values(chain)
+            self._record_equation(chain)
+        self._ledger.note(line)
+
+    def _ruling(self, chain: Chain, place: int) -> Ruling:
+        statement = chain.line.statement
+        left, right = statement.sides[place : place + 2]
+        step = Step(statement.signs[place].offset, Verdict.UNDECIDED, "", left.span, right.span)
+        if statement.skipped:
+            return Ruling(replace(step, verdict=Verdict.ASSUMED, reason="a comment excuses it"))
+        if failure := unread(step, (left, right)):
+            return Ruling(failure)
+        if statement.given:
+            return Ruling(replace(step, verdict=Verdict.ASSUMED, reason="a given"))
+        link = Link(self._ledger, chain, step, tuple(self._equations))
+        ruled = guarded(step, self._watch, lambda: rule_on(link))
+        return ruled if isinstance(ruled, Ruling) else Ruling(ruled)
+
+    def _record_links(self, chain: Chain) -> None:
+        """Laws, ranges, and equations that define nothing."""
+        line, ledger = chain.line, self._ledger
+        for place, (sign, ruling) in enumerate(zip(line.statement.signs, chain.rulings, strict=True)):
+            left, right = line.trees[place : place + 2]
+            verdict = ruling.step.verdict
+            if left is None or right is None or verdict is Verdict.REFUTED:
+                continue
+            if sign.comparison in ("sim", "in"):
+                subject = line.trees[0] if place and not is_generic(left) else left
+                ledger.take(line, Relation(sign.comparison, subject or left, right))
+            elif sign.comparison != "=":
+                if verdict is Verdict.ASSUMED:
+                    ledger.take(line, Relation(sign.comparison, left, right), passing=line.statement.joint == "if")
+            elif ruling.role is Role.NAMING:
+                ledger.take(line, Relation("=", right, left))
+            elif defining(left, right) is None and self._is_news(ruling, line):
+                doubtful = verdict is not Verdict.ASSUMED and not verdict.holds
+                ledger.take(line, Relation("=", left, right), doubtful=doubtful)
+
+    @staticmethod
+    def _is_news(ruling: Ruling, line: Line) -> bool:
+        """An identity says nothing new, unless by way of facts, and a solving row binds the next row alone."""
+        cited = bool(line.statement.labels and ruling.step.facts)
+        return ruling.role is not Role.SOLVING and (not ruling.step.verdict.holds or cited)
+
+    def _record_values(self, chain: Chain) -> None:
+        """Each name in the chain now has the chain's last good form for its value."""
+        line, ledger = chain.line, self._ledger
+        head, statement = line.trees[0], line.statement
+        if head is None or not chain.forms:
+            return
+        exact = {place: form for place, form in chain.forms.items() if not form.proportional}
+        good = {place: tree for place, form in exact.items() if not form.wrong and (tree := line.trees[place])}
+        passing = statement.joint in _ASIDES or (chain.has(Role.SOLVING) and not _is_estimate(head))
+        names = {0: head} | {at: tree for at, tree in good.items() if ledger.is_fresh(tree)}
+        for place, name in names.items():
+            values = [tree for at, tree in good.items() if at > place and name not in tree.walk()]
+            if values and (defining(name, values[-1]) or isinstance(name, Expectation | Covariance | Derivative)):
+                ledger.take(line, Relation("=", name, values[-1]), passing=passing)
+        if exact and exact[max(exact)].wrong and (value := line.trees[max(exact)]):
+            ledger.suspect(line, Relation("=", head, value))
+        is_passing = statement.case or statement.inline or statement.joint in _ASIDES or chain.has(Role.CONDITION)
+        if not is_passing and numeric(head) is None:
+            ledger.forms[head] += chain.forms.values()
+
+    def _record_equation(self, chain: Chain) -> None:
+        line, statement = chain.line, chain.line.statement
+        if statement.case or statement.joint in (*_ASIDES, "where") or statement.signs[-1].comparison != "=":
+            return
+        is_open = chain.has(Role.CONDITION) or chain.has(Role.SOLVING)
+        first = -2 if is_open else 0
+        if None not in (line.trees[first], line.trees[-1]) and (is_open or not statement.inline):
+            self._equations.append(Equation(statement.sides[first], statement.sides[-1], line, is_open))
+
+
+def _is_estimate(name: Expr) -> bool:
+    """Only a renamed solution outlives the rows that lead to it."""
+    return any(plain(symbol) != symbol or symbol.label for symbol in free_symbols(name))

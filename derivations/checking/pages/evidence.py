@@ -1,0 +1,122 @@
+"""How much a failure on a page can be trusted, since the page may leave things unsaid."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+
+from derivations.checking.attempts import Attempt, attempt
+from derivations.checking.pages.inquiry import Hearing, hold_all
+from derivations.context.naming import CALLED, as_latex
+from derivations.context.problem import Problem
+from derivations.context.sizes import is_unnamed
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Call, Density, Derivative, Expr, Index, Sym
+
+_LONE_LIMIT = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    failed: Attempt | None = None
+    """The failure that speaks most clearly."""
+    lone: tuple[Hashable, ...] = ()
+    """What stands on one side only, with nothing to explain it."""
+    doubt: str = ""
+    is_constrained: bool = False
+    """The page has conditions that bear on the step, and that we may not have used to the full."""
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.failed.posed.problem if self.failed and self.failed.posed else None
+
+    @property
+    def is_clean(self) -> bool:
+        """Every symbol is accounted for, and we guessed nothing."""
+        return self.failed is not None and self.failed.fails and not self.lone and not self.doubt
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing in it is of the kind about which prose says more: a density, a function, a random variable."""
+        problem = self.problem
+        if problem is None or self.is_constrained or (self.failed and self.failed.is_tieable):
+            return False
+        return not problem.claim.holds(Call, Density) and all(known.law for known in problem.setting.random.values())
+
+    @property
+    def is_worth_a_search(self) -> bool:
+        return self.failed is not None and len(self.lone) <= _LONE_LIMIT and (self.failed.misshapen or not self.doubt)
+
+    @property
+    def unknowns(self) -> int:
+        problem = self.problem
+        return sum(not problem.setting.variables[s].is_size for s in free_symbols(problem.claim)) if problem else 0
+
+    @property
+    def reason(self) -> str:
+        if names := [as_latex(atom) for atom in self.lone if isinstance(atom, Sym) and not self.doubt]:
+            return f"nothing on the page explains {', '.join(names)}, which only one side has"
+        return self.doubt or "it does not hold in general, so the page may assume more"
+
+    @property
+    def suggestion(self) -> str:
+        """The given that is wanting, as far as we can tell."""
+        problem = self.problem
+        if problem is None or self.doubt:
+            return ""
+        for symbol, known in problem.setting.random.items():
+            if known.law is None and symbol in free_symbols(problem.claim):
+                member = Index(symbol, (Sym("i"),)) if known.indices else symbol
+                return rf"{as_latex(member)} \sim \ldots"
+        names = [atom for atom in self.lone if isinstance(atom, Sym) and CALLED not in atom.accents]
+        return rf"{as_latex(names[0])} = \ldots" if len(names) == 1 else ""
+
+    def holds_literally(self) -> bool:
+        """A partial derivative may be meant to hold fixed what the page defines by its variable."""
+        failed = self.failed
+        if failed is None or not failed.claim.parts[0].holds(Derivative):
+            return False
+        return attempt(failed.claim, replace(failed.scope, literal=True), hold_all).holds
+
+
+def weigh(hearing: Hearing) -> Evidence:
+    if hearing.excused:
+        return Evidence(doubt=hearing.excused)
+    fullest = hearing.failures[-1]
+    failures = [tried for tried in hearing.failures if tried.fails]
+    whole = Evidence(fullest if fullest.misshapen else None, doubt=fullest.obstacle)
+    if failures:
+        whole = _of(min(reversed(failures), key=lambda tried: len(lone_in(tried))))
+        whole = replace(whole, doubt=whole.doubt or ("" if fullest.fails else fullest.obstacle))
+    if whole.doubt and hearing.part and not (part := _of(hearing.part)).doubt and not part.lone:
+        return replace(part, is_constrained=True)
+    return replace(whole, is_constrained=hearing.is_constrained)
+
+
+def _of(failed: Attempt) -> Evidence:
+    assert failed.posed is not None
+    return Evidence(failed, lone_in(failed), next(iter(failed.posed.doubts), ""))
+
+
+def lone_in(tried: Attempt) -> tuple[Hashable, ...]:
+    assert tried.posed is not None
+    problem = tried.posed.problem
+    left, right = (dict.fromkeys(_unknowns(side)) for side in problem.claim.children[:2])
+    explained = {symbol for atom in left | right if isinstance(atom, Sym) for symbol in _explained(atom, problem)}
+    return tuple(atom for atom in left | right if (atom in left) != (atom in right) and atom not in explained)
+
+
+def _unknowns(side: Expr) -> Iterator[Hashable]:
+    yield from (symbol for symbol in free_symbols(side) if not is_unnamed(symbol))
+    for node in side.walk():
+        if isinstance(node, Density):
+            yield from ((node.measure, outcome.variable) for outcome in (*node.outcomes, *node.given))
+
+
+def _explained(symbol: Sym, problem: Problem) -> Iterator[Sym]:
+    """A variable with a law may be averaged away for its parameters, and a matrix for its size."""
+    variable, known = problem.setting.variables[symbol], problem.setting.random.get(symbol)
+    parts: list[Expr | None] = [*variable.shape]
+    if known and (known.law or known.mean or known.variance):
+        parts += [symbol, known.mean, known.variance, *(known.law.parameters if known.law else ())]
+    yield from (other for part in parts if part for other in free_symbols(part))

@@ -1,0 +1,70 @@
+"""One sign on a page, with all that surrounds it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from derivations.checking.attempts import STEP_WORK, between
+from derivations.checking.pages.chain import Chain, Role, Ruling
+from derivations.checking.pages.inquiry import Hearing, Inquiry
+from derivations.checking.pages.solving import Equation
+from derivations.checking.step import Step, Verdict
+from derivations.checking.verdict import confirmed
+from derivations.context.ledger import Form, Ledger
+from derivations.context.naming import as_latex
+from derivations.context.posing import up_to, without_constant
+from derivations.formula.budget import Budget
+from derivations.formula.tree import Call
+from derivations.reading.page import Side
+
+_EARLIER_FORMS = 6
+
+
+class Link:
+    def __init__(self, ledger: Ledger, chain: Chain, step: Step, equations: tuple[Equation, ...]) -> None:
+        self.ledger, self.chain, self.step, self.equations = ledger, chain, step, equations
+        self.line, self.statement, self.place = chain.line, chain.line.statement, len(chain.rulings)
+        self.sign = self.statement.signs[self.place]
+        self.left_side, self.right_side = self.statement.sides[self.place : self.place + 2]
+        left, right = self.line.trees[self.place : self.place + 2]
+        assert left is not None
+        assert right is not None
+        self.left, self.right = left, right
+        self.is_goal = self.line in ledger.outline.goals
+        self.effort = Budget(STEP_WORK)
+
+    def earlier_forms(self) -> list[Form]:
+        """What else the left side has been set equal to, the latest first."""
+        forms = list(self.chain.forms.values())[:-1] if self.place else self.ledger.forms.get(self.left, [])
+        loose = self.sign.comparison == "propto" or without_constant(self.right) != self.right
+        return [form for form in reversed(forms[-_EARLIER_FORMS:]) if loose or not form.proportional]
+
+    def hear(self, left: Side) -> Hearing:
+        """Try the right side against `left`. All along a chain, what varies is the first side's argument."""
+        claim = between(self.sign.comparison, left, self.right_side, self.effort)
+        head = self.line.trees[0]
+        loose = self.sign.comparison == "propto" or any(without_constant(part) != part for part in claim.parts)
+        if loose and head is not None and head.holds(Call):
+            claim = replace(claim, join=partial(up_to, self.sign.comparison, head, self.ledger.scope))
+        return Inquiry(self.ledger, claim, self.sign.cites).hear()
+
+    def assumed(self, reason: str, role: Role = Role.LINK) -> Ruling:
+        return Ruling(replace(self.step, verdict=Verdict.ASSUMED, reason=reason), role)
+
+    def undecided(self, reason: str, role: Role = Role.LINK, suggestion: str = "") -> Ruling:
+        return Ruling(replace(self.step, reason=reason, suggestion=suggestion), role)
+
+    def conditional(self, reason: str, condition: str = "") -> Ruling:
+        return Ruling(replace(self.step, verdict=Verdict.CONDITIONAL, reason=reason, condition=condition))
+
+    def confirmed(self, hearing: Hearing, basis: Form | None = None, role: Role = Role.LINK) -> Ruling:
+        assert hearing.success is not None
+        assert hearing.success.posed is not None
+        for fact in hearing.success.posed.facts:
+            if fact in self.ledger.doubtful and fact.source is not None:
+                return self.conditional("it rests on an earlier step that does not hold", as_latex(fact.source))
+        if self.is_goal and basis and basis.doubtful is not None:
+            return self.conditional("it agrees with the proof, but not every step of the proof is confirmed")
+        step = replace(self.step, reading=hearing.reading.description if hearing.reading else "")
+        return Ruling(confirmed(step, hearing.success), role, basis)

@@ -1,0 +1,66 @@
+"""A posterior or a marginal that is read off a joint density: proportional to it, and of total mass 1."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial, reduce
+
+from derivations.checking.attempts import Claim
+from derivations.checking.pages.inquiry import Hearing, Inquiry
+from derivations.context.laws import density_call
+from derivations.context.ledger import Form, Ledger
+from derivations.context.lines import Line
+from derivations.formula.budget import Budget
+from derivations.formula.tree import ONE, Call, Expr, Integral, Mul, Relation, Sym, UpTo
+
+_JOINTS = 2
+
+
+def by_normalising(ledger: Ledger, line: Line, place: int, effort: Budget) -> Hearing | None:
+    """The hearing that confirms `p(a | b) = ...`, if there is one."""
+    head, right, side = line.trees[place], line.trees[place + 1], line.statement.sides[place + 1]
+    if not isinstance(head, Call) or not ledger.names.is_probability(head) or not isinstance(side.tree, Expr):
+        return None
+    variables = tuple(arg for arg in head.args if isinstance(arg, Sym))
+    if len(variables) < len(head.args) or line.statement.signs[place].comparison != "=" or not head.given:
+        return None
+    for form, hidden in list(_joints(ledger, head))[:_JOINTS]:
+        assert isinstance(form.side.tree, Expr)
+        claim = Claim((form.side, side), (form.side.tree, side.tree), partial(_proportional, variables, hidden), effort)
+        hearing = Inquiry(ledger, claim).hear()
+        if hearing.success and right is not None:
+            mass = replace(claim, join=partial(_has_mass_one, variables))
+            return hearing if _is_normalised(right, variables) or Inquiry(ledger, mass).hear().success else None
+    return None
+
+
+def _joints(ledger: Ledger, head: Call) -> Iterator[tuple[Form, list[Expr]]]:
+    """The latest form of each density from which this one follows, with the variables to integrate out."""
+    found = []
+    for joint, forms in list(ledger.forms.items())[-40:]:
+        if isinstance(joint, Call) and joint.function == head.function and forms and not forms[-1].wrong:
+            covers = set(head.args) <= set(joint.args) and set(head.given) <= {*joint.args, *joint.given}
+            if covers and set(joint.given) <= set(head.given) and (joint != head or forms[-1].proportional):
+                found.append((forms[-1], [arg for arg in joint.args if arg not in head.args + head.given]))
+    yield from sorted(found, key=lambda pair: -pair[0].offset)
+
+
+def _proportional(variables: tuple[Sym, ...], hidden: list[Expr], joint: Expr, density: Expr) -> Expr:
+    return UpTo("factor", _integrated(joint, hidden), density, variables)
+
+
+def _has_mass_one(variables: tuple[Sym, ...], _: Expr, density: Expr) -> Expr:
+    return Relation("=", _integrated(density, list(variables)), ONE)
+
+
+def _integrated(body: Expr, variables: list[Expr]) -> Expr:
+    return reduce(lambda inner, variable: Integral(variable, inner), variables, body)
+
+
+def _is_normalised(density: Expr, variables: tuple[Sym, ...]) -> bool:
+    """Whether it is a product of named densities, one for each variable."""
+    factors = density.factors if isinstance(density, Mul) else (density,)
+    laws = [density_call(factor) if isinstance(factor, Call) else None for factor in factors]
+    points = [law.point for law in laws if law]
+    return len(points) == len(factors) == len(variables) and set(points) == set(variables)

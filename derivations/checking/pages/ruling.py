@@ -1,0 +1,129 @@
+"""What a sign on a page claims, if anything, and the ways in which that claim may be borne out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from derivations.checking.attempts import attempt, between
+from derivations.checking.pages.chain import Role, Ruling
+from derivations.checking.pages.evidence import weigh
+from derivations.checking.pages.failure import Failure
+from derivations.checking.pages.inquiry import Hearing
+from derivations.checking.pages.link import Link
+from derivations.checking.pages.posteriors import by_normalising
+from derivations.checking.pages.slips import stray_argument
+from derivations.checking.pages.solving import follows, premises
+from derivations.checking.step import Verdict
+from derivations.checking.verdict import refuted
+from derivations.context.domains import is_name
+from derivations.context.facts import Definition
+from derivations.context.ledger import Form
+from derivations.context.naming import run_of
+from derivations.context.stating import defining
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Expr
+
+
+def rule_on(link: Link) -> Ruling:
+    comparison = link.sign.comparison
+    if comparison in ("=", "propto"):
+        return _no_claim(link) or _equation(link)
+    if comparison in ("<", "<=", ">", ">=", "approx"):
+        return _inequality(link)
+    if link.place == 0 and not link.is_goal:
+        return link.assumed("a law" if comparison == "sim" else "a condition")
+    if comparison == "sim":
+        return link.undecided("we don't check that a quantity follows a law")
+    return link.undecided("this relation is not one that we can test")
+
+
+def _no_claim(link: Link) -> Ruling | None:
+    if link.sign.imposes:
+        return link.assumed("a condition", Role.CONDITION)
+    if link.place > 0:
+        return None
+    if run_of(link.right):
+        return link.assumed("a range")
+    if link.statement.case or link.statement.joint in ("for", "if", "or"):
+        return link.assumed("a case")
+    return link.assumed("a definition") if link.sign.defines and defining(link.left, link.right) else None
+
+
+def _inequality(link: Link) -> Ruling:
+    """One that fails is far more often a condition than a slip, unless it is between numbers."""
+    opens = link.place == 0 or link.chain.rulings[-1].step.verdict is Verdict.ASSUMED
+    if link.sign.comparison == "approx":
+        tried = attempt(between("approx", link.left_side, link.right_side, link.effort), link.ledger.scope)
+        if tried.posed is None or free_symbols(tried.posed.problem.claim):
+            return link.undecided("an approximation can be checked only between numbers")
+    elif opens and not link.is_goal and (is_name(link.left) or is_name(link.right)):
+        return link.assumed("a condition")
+    hearing = link.hear(link.left_side)
+    if hearing.success:
+        return link.confirmed(hearing)
+    evidence = weigh(hearing)
+    if evidence.failed and evidence.is_clean and not free_symbols(link.left) and not free_symbols(link.right):
+        return Ruling(refuted(link.step, evidence.failed, "the numbers do not bear it out"))
+    if opens and not link.is_goal:
+        return link.assumed("a condition")
+    return link.undecided(evidence.doubt or "it does not hold in general, so the page may assume more")
+
+
+def _equation(link: Link) -> Ruling:
+    if stray := stray_argument(link):
+        return stray
+    forms = link.earlier_forms()
+    latest = forms.pop(0) if link.place == 0 and forms else None
+    fresh = latest is None and link.ledger.is_fresh(link.left) and bool(defining(link.left, link.right))
+    tight, loose = premises(link.line, link.equations, fresh) if link.place == 0 else (None, [])
+    solving = tight and follows(link.ledger, tight, link.line, link.effort)
+    if solving and solving.success and tight and tight.is_open:
+        return link.confirmed(solving, role=Role.SOLVING)
+    hearing = None
+    if not (fresh and is_name(link.left) and link.ledger.seen.isdisjoint(free_symbols(link.left))):
+        hearing = link.hear(latest.side if latest else link.left_side)
+        if ruling := _by_its_forms(link, hearing, latest, forms):
+            return ruling
+    if normalised := by_normalising(link.ledger, link.line, link.place, link.effort):
+        return link.confirmed(normalised)
+    for other in (solving, *(follows(link.ledger, premise, link.line, link.effort) for premise in loose)):
+        if other and other.success:
+            return link.confirmed(other, role=Role.SOLVING)
+    return Failure(link, hearing, solving, fresh=fresh, restated=latest is not None).ruling()
+
+
+def _by_its_forms(link: Link, hearing: Hearing, latest: Form | None, older: list[Form]) -> Ruling | None:
+    """The right side may follow from the line before, from one further up, or from what the head means."""
+    if hearing.success and not (link.is_goal and latest and latest.doubtful is not None):
+        return link.confirmed(hearing, latest)
+    previous = latest or link.chain.last_form
+    head = Form(link.statement.sides[0], link.step.offset)
+    means_something = latest or (link.place and link.chain.rulings[0].step.verdict is not Verdict.ASSUMED)
+    for form in [*(form for form in older if not form.wrong)][:2] + ([head] if means_something else []):
+        if link.chain.is_broken or not isinstance(form.side.tree, Expr):
+            continue
+        other = link.hear(form.side)
+        if other.success and not (form is head and _rests_on_itself(link, other)):
+            return _after_a_detour(link, hearing, other, form, previous)
+    return link.confirmed(hearing, latest) if hearing.success else None
+
+
+def _rests_on_itself(link: Link, hearing: Hearing) -> bool:
+    """Whether the head's meaning was only the value that its own lines gave it."""
+    facts = hearing.success.posed.facts if hearing.success and hearing.success.posed else ()
+    own = {form.offset for form in link.ledger.forms.get(link.line.trees[0] or link.left, ())}
+    return link.is_goal and any(isinstance(fact, Definition) and fact.offset in own for fact in facts)
+
+
+def _after_a_detour(link: Link, direct: Hearing, other: Hearing, basis: Form, previous: Form | None) -> Ruling:
+    if previous is None or previous.doubtful == basis.doubtful:
+        return link.confirmed(other, basis)
+    recovers = previous.doubtful if previous.wrong else None
+    if link.place == 0:
+        return replace(link.confirmed(other, basis), recovers=recovers)
+    failed = weigh(direct).failed
+    if recovers is None or failed is None:
+        reason = "it equals an earlier line, but we could not link it to the one before"
+        return replace(link.undecided(reason), basis=basis)
+    step = refuted(replace(link.step, echoes=recovers), failed, "this line does not equal the one before")
+    return Ruling(step, basis=basis, recovers=recovers)
