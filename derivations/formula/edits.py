@@ -9,7 +9,20 @@ from functools import cached_property
 from derivations.formula.latex import to_latex
 from derivations.formula.precedence import Level, level, reaches_right
 from derivations.formula.slips import RULES, Site, Stock
-from derivations.formula.tree import Add, Apply, Call, Expr, Index, Integral, Mul, Neg, Num, Reduction, Sym
+from derivations.formula.tree import (
+    Add,
+    Apply,
+    Call,
+    Expr,
+    Index,
+    Integral,
+    Mul,
+    Neg,
+    Num,
+    Reduction,
+    Span,
+    Sym,
+)
 
 
 @dataclass(frozen=True)
@@ -46,20 +59,33 @@ class Edit:
             return f" {text}"  # or it would run into a command before it
         return f"+ {text}" if _is_subtracted(site) and not text.startswith("-") else text
 
+    @property
+    def blame(self) -> Span | None:
+        """What to underline: the text that the description speaks of."""
+        site = self._shown[0]
+        while site.node.span is None and site.parent is not None:
+            site = site.parent
+        return site.node.span
+
     @cached_property
     def description(self) -> str:
         """Such as "N-1 in place of N+1"."""
-        site, new = self.site, self.correction
-        if self.kind == "sign" and isinstance(site.holder, Add) and site.position:
+        site, new = self._shown
+        if self.kind == "sign" and isinstance(site.holder, Add) and site.position and site is self.site:
             signs = "- in place of +" if isinstance(new, Neg) else "+ in place of -"
             return f"{signs} before {_brief(site.node if isinstance(new, Neg) else new)}"
-        if isinstance(site.holder, Reduction | Integral) and self.kind == "limit":
-            return f"{_brief(new)} in place of {_brief(site.node)} as a limit"
-        # A lone number or index is hard to find, so show what holds it.
-        lone = isinstance(new, Num) or isinstance(site.holder, Index)
-        if lone and site.parent and len(_brief(site.parent.node)) < _BRIEF:
-            site, new = site.parent, _raised(site, new)
-        return f"{_brief(new)} in place of {_brief(site.node)}"
+        role = " as a limit" if self.kind == "limit" and isinstance(site.holder, Reduction | Integral) else ""
+        return f"{_brief(new)} in place of {_brief(site.node)}{role}"
+
+    @cached_property
+    def _shown(self) -> tuple[Site, Expr]:
+        """A lone number, index or sign is hard to find, so a short parent is shown with it."""
+        site, new = self.site, self.correction
+        is_sign = self.kind == "sign" and isinstance(site.holder, Add)
+        is_lone = is_sign or isinstance(site.holder, Index) or (isinstance(new, Num) and self.kind != "limit")
+        if is_lone and site.parent and len(to_latex(site.parent.node)) < _BRIEF:
+            return site.parent, _raised(site, new)
+        return site, new
 
     @cached_property
     def _splice(self) -> tuple[Site, Expr]:

@@ -136,4 +136,6 @@ class Allowance:
         if self.reference.solves_systems:
             return bound
         # It may excuse code that is accurate in absolute terms, but not cancellation of any size.
-        return min(bound, max([1, *self._magnitudes]) * max(1, self.size))
+        arrays = [value for value in self.point.values() if np.ptp(value)]
+        offsets = [float(np.abs(value).max() / np.ptp(value)) for value in arrays]
+        return min(bound, max([1, *self._magnitudes, *offsets]) * max(1, self.size))

@@ -22,11 +22,12 @@ _SINGLE = float(np.finfo(np.float32).eps)
 
 
 def diagnose(failure: Trial, panel: Sequence[Trial]) -> str:
-    """One sentence that fits the failure and the typical trials of `panel`, or nothing."""
-    trials = [trial for trial in (failure, *panel) if np.isfinite(trial.got).all()]
-    if len(trials) < _EVIDENCE or trials[0] is not failure or not failure.is_noticeable:
+    """What fits the failure and the typical trials of `panel`. If nothing does, we may have misread."""
+    if not np.isfinite(failure.got).all() or not failure.is_noticeable:
         return ""
-    return next(_explanations(trials), "")
+    trials = [trial for trial in (failure, *panel) if np.isfinite(trial.got).all()]
+    found = next(_explanations(trials), "") if len(trials) >= _EVIDENCE else ""
+    return found or f"the formula was read as:\n    {_shown(failure.reference.quantity.tree)}"
 
 
 def _explanations(trials: Sequence[Trial]) -> Iterator[str]:
@@ -64,11 +65,16 @@ def _variants(trials: Sequence[Trial]) -> Iterator[str]:
             change = (
                 f"the formula with {edit.description}" if len(edit.description) < _BRIEF else "this instead"
             )
-            yield f"it matches {change}:\n    {to_latex(rewrite(edit.tree, _without_unnamed_limit))}"
+            yield f"it matches {change}:\n    {_shown(edit.tree)}"
 
 
-def _without_unnamed_limit(node: Expr) -> Expr:
-    return node.but(low=None, high=None) if isinstance(node, Reduction) and is_unnamed(node.high) else node
+def _shown(tree: Expr) -> str:
+    def without_unnamed_limit(node: Expr) -> Expr:
+        return (
+            node.but(low=None, high=None) if isinstance(node, Reduction) and is_unnamed(node.high) else node
+        )
+
+    return to_latex(rewrite(tree, without_unnamed_limit))
 
 
 def _rearrangements(trials: Sequence[Trial]) -> Iterator[str]:

@@ -26,17 +26,17 @@ class Strain(NamedTuple):
     """A way in which numbers are hard, and to what degree."""
 
     theme: Theme
-    exponent: int
+    exponent: float
     mirrored: bool = False
 
 
 STRAINS = (
     *(Strain("scaled", exponent) for exponent in (_SMALLEST, -4, 1, 2, 3, _LARGEST)),
-    *(Strain("offset", exponent) for exponent in (1, 3, 8)),
+    *(Strain("offset", exponent) for exponent in (1, math.log10(40), 3, 8)),
     Strain("close", 8),
     Strain("mixed", 0),
 )
-"""Those that every test tries. Each is tried with both signs."""
+"""Those that every test tries. Each is tried with both signs. At 40, a sigmoid is 1 and a Gaussian 0."""
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,9 @@ class Sampler:
         arrays = {}
         for place, (parameter, shape) in enumerate(zip(self._drawn, shapes, strict=True), 1):
             rng = np.random.default_rng((*scene.seed, place))
-            values = draw(_narrowed(parameter, failures, rng), shape, scene, rng)
+            values = draw(
+                self._labels(parameter, sizes) or _narrowed(parameter, failures, rng), shape, scene, rng
+            )
             repeats = recipe.repeating and not parameter.domain.structure
             arrays[parameter.symbol] = np.resize(values.flat[:PERIOD], shape) if repeats else values
         self._constraints.impose(arrays, sizes)
@@ -98,6 +100,14 @@ class Sampler:
             **{symbol: array if array.ndim else array.item() for symbol, array in arrays.items()},
         }
         return point if self._constraints.admit(point) else None
+
+    def _labels(self, parameter: Parameter, sizes: Mapping[Sym, int]) -> Domain | None:
+        """The domain of an argument that picks entries of another, as class labels do."""
+        variable = self.reference.quantity.setting.variables.get(parameter.symbol)
+        if variable is None or variable.runs_over is None:
+            return None
+        low, high = (Fraction(count(end, sizes)) for end in variable.runs_over)
+        return Domain(integer=True, low=low, high=high)
 
 
 def _narrowed(parameter: Parameter, failures: int, rng: np.random.Generator) -> Domain:

@@ -17,14 +17,14 @@ def workload(quantity: Quantity, signature: Signature, sizes: Mapping[Sym, int])
     """The most numbers that any one node takes, over all the loops that it depends on."""
 
     def extent(tree: Expr) -> int:
-        # The other symbols in a limit are outer indices or small counts.
-        return count(tree, {symbol: sizes.get(symbol, longest) for symbol in free_symbols(tree)})
+        # A limit may hold an outer index, which can be at either end.
+        return max(count(tree, {s: sizes.get(s, end) for s in free_symbols(tree)}) for end in (0, longest))
 
     def loads(tree: Expr, loops: Mapping[Expr, int]) -> Iterator[int]:
         repeats = math.prod(loops.get(symbol, 1) for symbol in free_symbols(tree))
         yield repeats * math.prod(map(extent, shape(tree, quantity.setting)))
         if isinstance(tree, Reduction):
-            trips = abs(extent(length(tree.low, tree.high))) if tree.low and tree.high else 1
+            trips = extent(length(tree.low, tree.high)) if tree.low and tree.high else 1
             yield repeats * trips
             yield from loads(tree.body, {**loops, tree.variable: max(1, trips)})
         elif not isinstance(tree, Index):

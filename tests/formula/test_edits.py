@@ -17,7 +17,7 @@ SUM = t.Reduction("sum", n, t.Index(x, (n,)), ONE, N)
 @pytest.mark.parametrize(
     ("wrong", "right", "kind", "description"),
     [
-        (total(x, y), minus(x, y), "sign", "- in place of + before y"),
+        (total(x, y), minus(x, y), "sign", "x-y in place of x+y"),
         (t.Div(x, N), t.Div(x, minus(N, ONE)), "offset", "N-1 in place of N"),
         (product(x, y), product(TWO, x, y), "factor", "2 x y in place of x y"),
         (t.Pow(x, t.number(3)), t.Pow(x, TWO), "number", "x^2 in place of x^3"),
@@ -30,6 +30,18 @@ SUM = t.Reduction("sum", n, t.Index(x, (n,)), ONE, N)
 def test_a_slip_is_one_edit_away(wrong, right, kind, description):
     (edit,) = [edit for edit in small_edits(wrong) if edit.tree == right]
     assert (edit.kind, edit.description) == (kind, description)
+
+
+@pytest.mark.parametrize(
+    ("source", "description", "blamed"),
+    [
+        (r"\frac{N+1}{N} y", "N-1 in place of N+1", "N+1"),
+        (r"\frac{x}{2} \ln(2 \pi y) + y^2", "- in place of + before y^2", "y^2"),
+    ],
+)
+def test_the_blame_falls_on_what_is_described(source, description, blamed):
+    (edit,) = [edit for edit in small_edits(read_expression(source)) if edit.description == description]
+    assert source[slice(*edit.blame)] == blamed
 
 
 def test_only_the_symbols_offered_are_brought_in():

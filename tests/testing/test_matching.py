@@ -67,6 +67,7 @@ def test_right_code_passes(function, formula, given):
         (lambda x: (x[0] ** 2 + x[1] ** 2 + x[2:] @ x[2:]) / len(x), POWER, "raised    IndexError"),
         (lambda x: np.mean(x[:100] ** 2), POWER, "(101,))"),
         (lambda x, t: np.mean(x < t), r"\frac1N \sum_{n=1}^N \mathbb{1}[x_n \le t]", "does not compute"),
+        (lambda x: np.median(x * x), POWER, "the formula was read as"),
         (lambda A: np.linalg.inv(A), r"\nabla_{\mathbf A} \ln \det \mathbf A", "the transpose"),
     ],
 )
@@ -103,6 +104,13 @@ def test_a_tail_needs_leading_digits_only_on_request():
     tail = (lambda x: 1 - special.ndtr(x), r"1 - \Phi(x)")
     assert matches(*tail)
     failure(Unstable, *tail, relative=True)
+
+
+@pytest.mark.parametrize("inner", [r"\sum_{j=i}^N", r"\sum_{j=1}^i"])
+def test_a_double_sum_gets_shorter_arrays(inner):
+    lengths = []
+    matches(lambda x: lengths.append(len(x)) or 0, rf"\sum_{{i=1}}^N {inner} (x_j - x_j)", longest=1000)
+    assert 20 < max(lengths) < 50
 
 
 def test_givens_narrow_the_range():
