@@ -27,7 +27,7 @@ from derivations.symbolic.tactics.search import shown
 from derivations.symbolic.translation import Scope
 from derivations.symbolic.translation.analysis import require_explicit
 from derivations.symbolic.translation.conditions import Comparison, Compound, Statement, assume, statement
-from derivations.symbolic.translation.scope import Style
+from derivations.symbolic.translation.style import Style
 
 _DEAD_ENDS = (OutOfScopeError, UndefinedError, OutOfBudgetError, RecursionError, ValueError, ArithmeticError)
 """The last two come from numbers too large to convert, and from forms with an unforeseen number of terms."""

@@ -12,6 +12,7 @@ from derivations.symbolic.prover import prove
 
 SQUARE = r"A, B \in \mathbb{R}^{n \times n}; u, v \in \mathbb{R}^n"
 DESIGN = r"X \in \mathbb{R}^{n \times d}; y \in \mathbb{R}^n; w \in \mathbb{R}^d; \lambda > 0"
+CURVE = r"\Phi \in \mathbb{R}^{N \times (M+1)}; w \in \mathbb{R}^{M+1}; t \in \mathbb{R}^N"
 SAMPLE = r"x_i \sim \mathcal{N}(\mu, \sigma^2); n \ge 2; m = \frac1n \sum_{i=1}^n x_i"
 BORDERED = r"\begin{bmatrix} A & u \\ v^T & 1 \end{bmatrix}"
 
@@ -62,6 +63,10 @@ TWINS = {
         r"\lim_{x \to <<\infty|-\infty>>} \frac{1}{1 + e^{-x}} = 1",
         r"0 < p < 1; k > 0; n > k |- \arg\max_p p^k (1 - p)^{n-k} = \frac{k}{<<n|n - k>>}",
         r"\arg\<<max|min>>_x (2x - x^2) = 1",
+        r"<<n \in \mathbb{N}|n \in \mathbb{R}>> |- \int_0^1 x^n dx = \frac{1}{n + 1}",
+        r"\int_0^\infty x^{a-1} e^{-b x} dx = \Gamma(a) b^{<<-a|a>>}",
+        r"\int_0^1 \frac{dx}{(x + 1)(x + 2)} = \ln \frac{<<4|2>>}{3}",
+        r"\int_a^b f(x) g'(x) dx = f(b) g(b) - f(a) g(a) <<-|+>> \int_a^b f'(x) g(x) dx",
     ],
     "probability": [
         r"<<X \sim \mathrm{Exp}(1); Y \sim \mathrm{Exp}(2)|E[X] = 1>> |- E[XY] = E[X] E[Y]",
@@ -91,8 +96,13 @@ TWINS = {
         rf"{DESIGN} |- (X^T X + \lambda I)^{{-1}} X^T = X^T (X X^T <<+|->> \lambda I)^{{-1}}",
         rf"{DESIGN}; n > d |- \mathrm{{tr}}(X (X^T X)^{{-1}} X^T) = <<d|n>>",
         rf"{DESIGN} |- \arg\min_w (\|X w - y\|^2 + \lambda \|w\|^2) = (X^T X + <<\lambda|>> I)^{{-1}} X^T y",
+        rf"{SQUARE}; A \succ 0 |- <<A^{{-1}}|B>> (u - v) = 0 \Rightarrow u = v",
+        rf"{CURVE} |- \nabla_w \|\Phi w - t\|^2 = 2 \Phi^T (\Phi w <<-|+>> t)",
     ],
     "relations": [
+        r"<<x > 0; y > 0|x > 1; 0 < y < 1; c < 0>> |- <<|c>> \ln x < <<|c>> \ln y \Rightarrow x < y",
+        r"\frac{1}{1 + e^{-a}} > \frac12 \Leftrightarrow a > <<0|1>>",
+        r"(\sum_{i=1}^n a_i b_i)^2 <<\le|\ge>> (\sum_{i=1}^n a_i^2) (\sum_{i=1}^n b_i^2)",
         r"<<x = 2 \Rightarrow x^2 = 4|x^2 = 4 \Rightarrow x = 2>>",
         r"<<y > 0|y \ge 0>> |- x y = 0 \Rightarrow x = 0",
         r"<<a > 0|a \neq 0>> |- a x > b \Leftrightarrow x > b/a",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from derivations.symbolic.algebra.polynomial import ONE, Atom, Monomial, Poly, monomial, term
@@ -44,6 +45,7 @@ def _matches(rule: Rule, wanted: list[Atom], atoms: Sequence[Atom], binding: Bin
         return
     telling = [atom for atom in wanted if any(arg.atom in unknown for arg in atom.args)]
     if not telling:
+        yield from _guesses(sorted(unknown), atoms, binding)
         return
     model = max(telling, key=lambda atom: len(atom.free.intersection(binding)))
     for atom in atoms:
@@ -53,6 +55,13 @@ def _matches(rule: Rule, wanted: list[Atom], atoms: Sequence[Atom], binding: Bin
             for args in (atom.args,) if atom.ordered else (atom.args, swapped):
                 if (longer := _bound(model.args, args, unknown, binding)) is not None:
                     yield from _matches(rule, wanted, atoms, longer)
+
+
+def _guesses(unknown: list[Symbol], atoms: Sequence[Atom], binding: Binding) -> Iterator[Binding]:
+    """For indices that only occur deep inside atoms, as the n of f(x_n) does."""
+    symbols = sorted(frozenset().union(*(atom.free for atom in atoms)))
+    fitting = [[s.to() for s in symbols if s.bounds() == index.bounds()] for index in unknown]
+    return (binding | dict(zip(unknown, values, strict=True)) for values in product(*fitting))
 
 
 def _bound(

@@ -116,7 +116,8 @@ def _standardised(index: Symbol, body: Poly) -> Poly:
 
 def _from_one(index: Symbol, summand: Poly, low: Poly, high: Poly) -> Poly:
     """As a difference of two sums from 1, after a shift that makes the index of an entry plain."""
-    way, shift = _anchor(index, summand)
+    tidy = ZERO if (high - low + 1).offset else ONE - low
+    way, shift = _anchor(index, summand) or (1, tidy)
     first, last = (low + shift, high + shift) if way > 0 else (shift - high, shift - low)
 
     def at(place: Poly) -> Poly:
@@ -143,7 +144,7 @@ def _unless_reversed(low: Poly, high: Poly) -> Poly:
     return indicator(high - low + 1, NONNEGATIVE)
 
 
-def _anchor(index: Symbol, summand: Poly) -> tuple[int, Poly]:
+def _anchor(index: Symbol, summand: Poly) -> tuple[int, Poly] | None:
     """The a and b of the a k + b that is to become the index."""
     atoms = [atom for atom in summand.walk() if index in atom.free]
     places = [arg for atom in atoms if isinstance(atom, Entry) for arg in atom.args if index in arg.free]
@@ -151,7 +152,7 @@ def _anchor(index: Symbol, summand: Poly) -> tuple[int, Poly]:
         places = [atom.args[0] for atom in atoms if isinstance(atom, Reciprocal)]
         places = [] if any(atom == index and e < 0 for m in summand.terms for atom, e in m) else places
     lines = [line for place in places if (line := _line(place, index)) and line[1].is_integer()]
-    return min(lines, key=lambda line: (-line[0], len(line[1].atoms()), line[1].offset), default=(1, ZERO))
+    return min(lines, key=lambda line: (-line[0], len(line[1].atoms()), line[1].offset), default=None)
 
 
 def _line(poly: Poly, index: Symbol) -> tuple[int, Poly] | None:

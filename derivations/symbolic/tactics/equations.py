@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from derivations.symbolic.algebra.polynomial import (
     ONE,
@@ -18,7 +19,7 @@ from derivations.symbolic.algebra.powers import Exp, Log, Root, exp, log, positi
 from derivations.symbolic.algebra.quotients import cancelled, cleared, divide, factorised
 from derivations.symbolic.algebra.signs import is_nonnegative, is_nonzero
 from derivations.symbolic.algebra.substitution import Rewriting, Substitution, refreshed
-from derivations.symbolic.algebra.symbols import Entry, Leaf
+from derivations.symbolic.algebra.symbols import Entry, Leaf, Symbol
 from derivations.symbolic.algebra.workspace import supposing
 from derivations.symbolic.operators.contraction import Rule, contracted
 from derivations.symbolic.operators.sums import unfolded
@@ -76,6 +77,22 @@ def is_multiple(goal: Poly, poly: Poly) -> bool:
     """Whether each factor of `poly` divides `goal`."""
     own = dict(factorised(goal).bases())
     return all(own.get(base, 0) > 0 for base, exponent in factorised(poly).bases() if exponent > 0)
+
+
+def instances(equation: Comparison, indices: tuple[Symbol, ...]) -> Iterator[Poly]:
+    """The equation at these indices, in each way that suits their ranges."""
+    for chosen in permutations(indices, len(equation.indices)):
+        if [index.range for index in chosen] == [index.range for index in equation.indices]:
+            yield Substitution({old: new.to() for old, new in zip(equation.indices, chosen, strict=True)})(
+                equation.poly
+            )
+
+
+def less_a_multiple(goal: Poly, poly: Poly, indices: tuple[Symbol, ...]) -> Poly:
+    """`goal` less the multiple of `poly` that cancels one of its terms, if any does."""
+    ours, theirs = (side.collect(lambda atom: not atom.free.isdisjoint(indices)) for side in (goal, poly))
+    shared = next((factors for factors in theirs if factors in ours and is_nonzero(theirs[factors])), None)
+    return goal if shared is None else goal - poly * divide(ours[shared], theirs[shared])
 
 
 def rewritten(goal: Poly, equation: Comparison) -> Iterator[Poly]:

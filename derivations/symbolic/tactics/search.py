@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from derivations.symbolic.algebra.polynomial import (
     NEGATIVE,
@@ -27,7 +27,15 @@ from derivations.symbolic.algebra.trigonometry import Wave, expanded_waves
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend, supposing
 from derivations.symbolic.operators.sums import sum_over
 from derivations.symbolic.operators.tables import OfMatrix
-from derivations.symbolic.tactics.equations import essential, is_multiple, remainders, rewritten, solutions
+from derivations.symbolic.tactics.equations import (
+    essential,
+    instances,
+    is_multiple,
+    less_a_multiple,
+    remainders,
+    rewritten,
+    solutions,
+)
 from derivations.symbolic.tactics.exponentials import is_fractional, merged_exponentials
 from derivations.symbolic.tactics.gathering import integrand, summand, symmetrised
 from derivations.symbolic.tactics.induction import by_induction
@@ -74,13 +82,21 @@ def _by_identities(goal: Comparison, equations: Equations, depth: int) -> bool:
     return not cleared(poly)[0]
 
 
+def _by_restating(goal: Comparison, equations: Equations, depth: int) -> bool:
+    """A goal among arrays is often just a multiple of an equation."""
+    restated = (
+        poly for equation in equations if equation.indices for poly in instances(equation, goal.indices)
+    )
+    return any(_is_plain(goal._replace(poly=less_a_multiple(goal.poly, p, goal.indices))) for p in restated)
+
+
 def _by_equations(goal: Comparison, equations: Equations, depth: int) -> bool:
     """The first equation that bears on the goal is used up, in each of a few ways."""
     for place, equation in enumerate(equations):
         others = [*equations[:place], *equations[place + 1 :]]
-        uses = list(islice(_uses(goal, equation, others), _CHOICES))
-        if uses:
-            return any(shown(goal._replace(poly=poly), rest, depth) for poly, rest in uses)
+        uses = islice(_uses(goal, equation, others), _CHOICES)
+        if (first := next(uses, None)) is not None:
+            return any(shown(goal._replace(poly=poly), rest, depth) for poly, rest in chain([first], uses))
     return False
 
 
@@ -206,6 +222,7 @@ def _by_induction(goal: Comparison, equations: Equations, depth: int) -> bool:
 
 _TACTICS = (
     _by_identities,
+    _by_restating,
     _by_equations,
     _by_cases,
     _by_gathering,

@@ -9,7 +9,7 @@ from derivations.context.problem import SCALAR, Shape
 from derivations.formula import tree as t
 from derivations.formula.symbols import stem
 from derivations.symbolic.algebra.derivatives import derivative
-from derivations.symbolic.algebra.polynomial import ONE, POSITIVE, ZERO, Bound, Poly
+from derivations.symbolic.algebra.polynomial import ONE, ZERO, Bound, Poly
 from derivations.symbolic.algebra.quotients import cleared
 from derivations.symbolic.algebra.signs import is_positive
 from derivations.symbolic.algebra.substitution import Substitution
@@ -28,7 +28,7 @@ from derivations.symbolic.translation.scope import Scope, meaning
 def _derivative(tree: t.Derivative, scope: Scope) -> Value:
     variable = scope.variable(stem(tree.variable))
     symbol, name = variable.symbol, scope.name(variable.symbol)
-    if name.range.structure == "diagonal":
+    if name.range.structure == "diagonal" or symbol in scope.style.shifts:
         raise OutOfScopeError
     if name.range.structure or name.range.integer or name.range.values:
         # Each entry has to move freely, so the structure only comes back afterwards.
@@ -53,7 +53,9 @@ def _slopes(scope: Scope, symbol: t.Sym, name: Symbol, given: list[Poly]) -> Cal
     """From a scalar to its derivatives by all the entries whose indices begin with `given`."""
     variable = scope.variable(symbol)
     sizes = [size for size in variable.shape if size != t.ONE]
-    if (used := len(given) - len(variable.axes)) > 0:
+    count = len(variable.axes)
+    given = [*given[:count], *(index - variable.first + 1 for index in given[count:])]
+    if (used := len(given) - count) > 0:
         variable = replace(variable, shape=Shape(sizes[1], t.ONE) if used < len(sizes) else SCALAR)
 
     def slopes(poly: Poly) -> Value:
@@ -90,7 +92,7 @@ def _at(tree: t.At, scope: Scope) -> Value:
     whole = as_array(value)
 
     def element(*indices: Poly) -> Poly:
-        places = (index - variable.first + 1 for index in indices)
+        places = iter(indices)
         return whole.at(*(ONE if size == t.ONE else next(places) for size in variable.shape))
 
     values = Range(Bound(ZERO, True)) if isinstance(value, Poly) and is_positive(value) else REALS
@@ -110,9 +112,9 @@ def _integral(tree: t.Integral, scope: Scope) -> Value:
         body = inside.value(tree.body)
     if variable.shape == SCALAR and not variable.axes:
         for needed in integral_needs(point, body, low, high) if isinstance(body, Poly) else ():
-            scope.require(needed, POSITIVE)
+            scope.require_convergence(needed)
         return entrywise(lambda part: integral(point, part, low, high), body)
-    is_column = variable.shape.columns == t.ONE and variable.first == 1 and not variable.axes
+    is_column = variable.shape.columns == t.ONE and not variable.axes
     if not is_column or (low, high) != (-infinity(), infinity()):
         raise OutOfScopeError
     return entrywise(lambda part: integral_over_space(point, scope.axis(variable.shape.rows), part), body)

@@ -7,8 +7,7 @@ from derivations.formula import tree as t
 from derivations.symbolic.algebra.polynomial import NONNEGATIVE, NONZERO, ONE, Poly, constant, rational, total
 from derivations.symbolic.algebra.powers import exp, positive_power, power
 from derivations.symbolic.algebra.quotients import inverse
-from derivations.symbolic.algebra.signs import is_nonnegative, record
-from derivations.symbolic.algebra.steps import sign
+from derivations.symbolic.algebra.signs import record
 from derivations.symbolic.algebra.symbols import pi
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend
 from derivations.symbolic.operators.arrays import (
@@ -44,7 +43,10 @@ def _constant(tree: t.Const, scope: Scope) -> Value:
 def _symbol(tree: t.Sym, scope: Scope) -> Value:
     if scope.variable(tree).shape != SCALAR:
         return scope.named(tree)
-    return scope.bound[tree] if tree in scope.bound else scope.name(tree).to()
+    if tree in scope.bound:
+        return scope.bound[tree]
+    shift = scope.style.shifts.get(tree)
+    return scope.name(tree).to() - shift if shift else scope.name(tree).to()
 
 
 @meaning(t.Index)
@@ -126,8 +128,6 @@ def real_power(base: Poly, exponent: Poly, scope: Scope) -> Poly:
     value = exponent.number
     if value is not None and value < 0:
         scope.require(base, NONZERO)
-    if value is not None and value.denominator % 2 and value.denominator > 1 and not is_nonnegative(base):
-        return positive_power(base, exponent) * sign(base) ** int(value.numerator % 2)
     varies_continuously = not all(atom.is_integer() for atom in exponent.atoms())
     if varies_continuously or (value is not None and value.denominator > 1):
         scope.require(base, NONNEGATIVE)

@@ -182,7 +182,7 @@ class Averaging:
         """What is known of an entry's variable, its member, and its row and column."""
         variable = self.scope.variable(leaf.head.head if isinstance(leaf, Entry) else leaf.head)
         count = len(variable.axes)
-        inside = (index - variable.first + 1 for index in leaf.args[count:])
+        inside = iter(leaf.args[count:])
         places = [ONE if size == t.ONE else next(inside) for size in variable.shape]
         return self.random[variable.symbol], leaf.args[:count], places
 

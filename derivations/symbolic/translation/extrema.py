@@ -28,7 +28,7 @@ def extremum(tree: t.Reduction, scope: Scope) -> Value:
         if variable.shape == SCALAR:
             best = _peak(point, body * way)
             return best if tree.fold.startswith("arg") else substitute(body, point, best)
-    if point.range != REALS or variable.shape.columns != t.ONE or variable.first != 1:
+    if point.range != REALS or variable.shape.columns != t.ONE:
         raise OutOfScopeError
     _, centre = summit(point, scope.axis(variable.shape.rows), body * way)
     return (

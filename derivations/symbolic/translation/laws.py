@@ -18,7 +18,7 @@ from derivations.symbolic.translation.scope import Scope
 
 def mean_under(law: Law, variable: Variable, point: Symbol, body: Poly, scope: Scope) -> Poly:
     """`point` stands for one draw of the variable, and everything else in `body` is held still."""
-    if variable.shape != SCALAR and (variable.shape.columns != t.ONE or variable.first != 1):
+    if variable.shape != SCALAR and variable.shape.columns != t.ONE:
         raise OutOfScopeError
     if variable.shape != SCALAR and law.name == "normal":
         mean, covariance = (scope.value(parameter) for parameter in law.parameters)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import nullcontext
 
 from derivations.formula import tree as t
-from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, POSITIVE, ZERO, Poly, product, total
+from derivations.symbolic.algebra.polynomial import NONNEGATIVE, ONE, ZERO, Poly, product, total
 from derivations.symbolic.algebra.signs import is_nonnegative, record
 from derivations.symbolic.algebra.substitution import substitute
 from derivations.symbolic.algebra.symbols import Range, Symbol, counting, infinity
@@ -44,7 +44,7 @@ def _folded(tree: t.Reduction, scope: Scope) -> Value:
     if not isinstance(body, Poly):
         return entrywise(lambda entry: sum_over(index, entry * kept), body)
     for needed in series_needs(index, body * kept) if values.low and not values.high else ():
-        scope.require(needed, POSITIVE)
+        scope.require_convergence(needed)
     whole = sum_over(index, body * kept)
     if isinstance(tree.body, t.Pow) and tree.body.exponent == t.TWO:
         record(whole, NONNEGATIVE)  # Once the squares are expanded, this is hard to see.

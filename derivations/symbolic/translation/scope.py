@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from derivations.context.domains import numeric
-from derivations.context.problem import SCALAR, Problem, Setting, Variable
+from derivations.context.problem import SCALAR, Setting, Variable
 from derivations.context.shapes import shape_of
 from derivations.formula import tree as t
 from derivations.formula.symbols import free_symbols
 from derivations.symbolic.algebra.polynomial import (
     NONZERO,
+    POSITIVE,
     Atom,
     Poly,
 )
@@ -25,6 +25,7 @@ from derivations.symbolic.algebra.workspace import OutOfScopeError, UndefinedErr
 from derivations.symbolic.operators.arrays import SINGLE, Axis, Value, array, multiplied
 from derivations.symbolic.operators.matrices import Determinant
 from derivations.symbolic.translation.ranges import declared_range
+from derivations.symbolic.translation.style import Style
 
 _Node = TypeVar("_Node", bound=t.Expr)
 _MEANINGS: dict[type[t.Expr], Callable[[Any, Scope], Value]] = {}
@@ -34,28 +35,6 @@ def meaning(
     kind: type[_Node],
 ) -> Callable[[Callable[[_Node, Scope], Value]], Callable[[_Node, Scope], Value]]:
     return lambda rule: _MEANINGS.setdefault(kind, rule)
-
-
-class Style(NamedTuple):
-    """Choices of normal form that suit the claim at hand."""
-
-    by_density: bool = False
-    """A mean is a sum over values, because the claim mentions the density of its random variables."""
-    by_root: frozenset[t.Sym] = frozenset()
-    """These definite matrices are the squares of their roots, because the claim mentions those."""
-
-    @classmethod
-    def of(cls, problem: Problem) -> Style:
-        random = problem.setting.random
-        definite = {
-            s for s, v in problem.setting.variables.items() if v.domain.structure == "positive-definite"
-        }
-        nodes = list(problem.claim.walk()) if random or definite else []
-        rooted = {n.base for n in nodes if isinstance(n, t.Pow) and (numeric(n.exponent) or 0) % 1}
-        if any(isinstance(node, t.Derivative | t.At) for node in nodes):
-            rooted.clear()
-        by_density = any(isinstance(node, t.Density) for node in nodes)
-        return cls(by_density, frozenset(definite.intersection(rooted).difference(random)))
 
 
 @dataclass
@@ -139,10 +118,7 @@ class Scope:
     def conditional(self, generalising: bool = False) -> Iterator[Scope]:
         """For a part that may never be evaluated, so that its being defined says nothing of the rest."""
         with supposing():
-            yield self._inner(
-                self.bound,
-                self.indices if generalising else None,
-            )
+            yield self._inner(self.bound, self.indices if generalising else None)
 
     def _inner(self, bound: Mapping[t.Sym, Poly], indices: tuple[Atom, ...] | None) -> Scope:
         return Scope(self.setting, self.style, self.symbols, bound, indices)
@@ -153,6 +129,12 @@ class Scope:
         if narrows and (is_positive(-poly) or self._has_to_hold_throughout(poly)):
             raise UndefinedError
         learn(poly, signs, self.indices or ())
+
+    def require_convergence(self, margin: Poly) -> None:
+        """Unlike a pole, a margin of 0 is not excused in a declared range."""
+        if not is_positive(margin) and self._has_to_hold_throughout(margin):
+            raise UndefinedError
+        self.require(margin, POSITIVE)
 
     def _has_to_hold_throughout(self, poly: Poly) -> bool:
         """A declared range cannot be narrowed, though a determinant is understood to be positive."""
@@ -173,7 +155,10 @@ class Scope:
                 raise OutOfScopeError
             return atom
         if symbol not in self.symbols:
-            self.symbols[symbol] = Symbol.named(symbol, self.range_of(self.variable(symbol)))
+            values = self.range_of(self.variable(symbol))
+            if symbol in self.style.shifts:
+                values = values._replace(values=()).changed(lambda end: end + self.style.shifts[symbol])
+            self.symbols[symbol] = Symbol.named(symbol, values)
         return self.symbols[symbol]
 
     def range_of(self, variable: Variable) -> Range:
@@ -183,15 +168,14 @@ class Scope:
         return counting(low, None if high == infinity() else high)
 
     def member(self, variable: Variable, element: Callable[..., Poly]) -> Value:
-        """An array shaped like `variable`, given each element by its indices as they are written."""
+        """An array shaped like `variable`, from the element at each place. Places count from 1."""
         rows, columns = map(self.axis, variable.shape)
-        offset = variable.first - 1
 
         def at(row: Poly, column: Poly) -> Poly:
             places = [
                 place for place, size in zip((row, column), variable.shape, strict=True) if size != t.ONE
             ]
-            return element(*([place + offset for place in places] if offset else places))
+            return element(*places)
 
         return array(rows, columns, at)
 

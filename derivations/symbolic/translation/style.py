@@ -1,0 +1,44 @@
+"""Choices of normal form that suit the claim at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from derivations.context.domains import numeric
+from derivations.context.problem import Problem, Setting
+from derivations.formula import tree as t
+
+
+class Style(NamedTuple):
+    by_density: bool
+    """A mean is a sum over values, because the claim mentions the density of its random variables."""
+    by_root: frozenset[t.Sym]
+    """These definite matrices are the squares of their roots, because the claim mentions those."""
+    shifts: Mapping[t.Sym, int]
+    """Where a matrix has M + 1 rows, the atom is M + 1, so that no sum has to shed its last term."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> Style:
+        variables, random = problem.setting.variables, problem.setting.random
+        definite = {
+            s for s, variable in variables.items() if variable.domain.structure == "positive-definite"
+        }
+        nodes = list(problem.claim.walk()) if random or definite else []
+        rooted = {n.base for n in nodes if isinstance(n, t.Pow) and (numeric(n.exponent) or 0) % 1}
+        if any(isinstance(node, t.Derivative | t.At) for node in nodes):
+            rooted.clear()
+        by_density = any(isinstance(node, t.Density) for node in nodes)
+        return cls(
+            by_density, frozenset(definite.intersection(rooted).difference(random)), _shifts(problem.setting)
+        )
+
+
+def _shifts(setting: Setting) -> dict[t.Sym, int]:
+    sizes = [size for variable in setting.variables.values() for size in variable.shape]
+    shifts = {}
+    for size in sizes:
+        match size:
+            case t.Add((t.Sym() as symbol, extra)) if symbol not in sizes and symbol not in setting.random:
+                shifts[symbol] = int(numeric(extra) or 0)
+    return shifts
