@@ -19,6 +19,7 @@ TOO_MANY = 32_768
 
 _LONGEST_BLOCK = 65_536  # short enough for the cache, and long enough to hide the cost of a call
 _WORKSPACE = 200_000  # the entries in all of a block's temporaries: 1.6 MB
+_WORTH_THREADS = 1_000_000  # on a busy machine, waking the threads of BLAS can take 10 ms
 _ROW = 1_024
 _ONES = np.ones(_ROW)
 
@@ -67,9 +68,9 @@ class Total:
 
 
 def dot(left: Values, right: Values) -> Values:
-    """A block goes row by row: short dot products round less, and do not wake the threads of BLAS."""
+    """Row by row, where it matters: short dot products round less, and run on one thread."""
     size = len(left)
-    if size <= 8 * _ROW or size > _LONGEST_BLOCK:
+    if size <= 8 * _ROW or size > _WORTH_THREADS:
         return left.dot(right)
     end = size - size % _ROW
     rows = total(np.vecdot(left[:end].reshape(-1, _ROW), right[:end].reshape(-1, _ROW)))
