@@ -2,6 +2,7 @@
 
 Each claim is a law whose holes are filled with generated formulas. The tempting laws only hold under
 conditions, which the generated givens may or may not meet. A slip is then planted in some claims.
+Set DERIVATIONS_EXAMPLES for a longer run.
 """
 
 import os
@@ -149,9 +150,10 @@ def posed(claim, facts):
 
 
 def assert_no_disagreement(problem):
+    """The prover speaks of where both sides are defined. Whether they are is for the witness to say."""
     if prove(problem, Budget(30_000)):
         testimony = examine(problem, Budget(100_000), shrink=False)
-        assert testimony.finding is not Finding.FAILS
+        assert testimony.finding is not Finding.FAILS or "undefined" in testimony.reason
 
 
 @seeded

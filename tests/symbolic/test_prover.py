@@ -78,6 +78,8 @@ TWINS = {
         r"X \sim \mathrm{Bin}(n, p) |- E[e^{tX}] = (1 - p + p e^t)^{<<n|n - 1>>}",
         r"X \sim U(0, 1); Y \sim U(0, 1) |- E[\max(X, Y)] = \frac{<<2|1>>}{3}",
         r"Y \sim \mathcal{N}(0, 4); X \mid Y \sim \mathcal{N}(Y, 1) |- \mathrm{Cov}[X, Y] = <<4|0>>",
+        r"X \in \mathbb{R}^{n \times p}; X \sim \mathcal{MN}(M, U, V) |- "
+        r"E[X X^T] = M M^T + U <<\mathrm{tr}(V)|>>",
         r"E[X] = \sum_x <<x|x^2>> p(x)",
         r"\sum_<<x|y>> p(x \mid y) = 1",
         r"p(a, b, c) = p(a \mid <<b, c|b>>) p(b \mid c) p(c)",

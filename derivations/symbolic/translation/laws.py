@@ -9,7 +9,7 @@ from derivations.symbolic.algebra.steps import delta
 from derivations.symbolic.algebra.substitution import Substitution, substitute
 from derivations.symbolic.algebra.symbols import Symbol, counting, infinity
 from derivations.symbolic.algebra.workspace import OutOfScopeError
-from derivations.symbolic.operators.arrays import as_array
+from derivations.symbolic.operators.arrays import SINGLE, as_array
 from derivations.symbolic.operators.gaussian import leaves, normal_mean, polynomial_mean, wick
 from derivations.symbolic.operators.integrals import between, integral
 from derivations.symbolic.operators.sums import sum_over
@@ -18,14 +18,14 @@ from derivations.symbolic.translation.scope import Scope
 
 def mean_under(law: Law, variable: Variable, point: Symbol, body: Poly, scope: Scope) -> Poly:
     """`point` stands for one draw of the variable, and everything else in `body` is held still."""
-    if variable.shape != SCALAR and variable.shape.columns != t.ONE:
-        raise OutOfScopeError
     if variable.shape != SCALAR and law.name == "normal":
-        mean, covariance = (scope.value(parameter) for parameter in law.parameters)
-        if isinstance(covariance, Poly):
+        mean, covariance = (as_array(scope.value(parameter)) for parameter in law.parameters)
+        if variable.shape.columns != t.ONE or covariance.rows == SINGLE:
             raise OutOfScopeError
-        return normal_mean(point, body, as_array(mean), covariance)
-    of_monomial = _of_scalar if variable.shape == SCALAR else _of_vector
+        return normal_mean(point, body, mean, covariance)
+    of_monomial = (
+        _of_scalar if variable.shape == SCALAR else _of_matrix if t.ONE not in variable.shape else _of_vector
+    )
     groups = body.collect(lambda atom: point in atom.free)
     return total(weight * of_monomial(law, point, m, scope) if m else weight for m, weight in groups.items())
 
@@ -57,3 +57,16 @@ def _of_vector(law: Law, point: Symbol, factors: Monomial, scope: Scope) -> Poly
         )
 
     return polynomial_mean(point, factors, moment)
+
+
+def _of_matrix(law: Law, point: Symbol, factors: Monomial, scope: Scope) -> Poly:
+    if law.name != "matrix normal":
+        raise OutOfScopeError
+    mean, of_rows, of_columns = (as_array(scope.value(parameter)) for parameter in law.parameters)
+
+    def covariance(one: Atom, other: Atom) -> Poly:
+        return of_rows.at(one.args[0], other.args[0]) * of_columns.at(one.args[1], other.args[1])
+
+    return polynomial_mean(
+        point, factors, lambda entries: wick(entries, lambda a: mean.at(*a.args), covariance)
+    )
