@@ -14,7 +14,7 @@ _WIDE = (ExprWithLimits, sp.exp, sp.log, Expectation, Variance, Partial, Inner, 
 
 
 def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
-    """Highest degree in the data first, and numbers last; but a difference opens with its positive term."""
+    """The data first, by falling degree, and numbers last; but a difference opens with its positive term."""
     terms = sorted(total.args, key=_term_rank)
     if is_negative(terms[0]) and len(terms) == 2 and not is_negative(terms[1]):
         terms.reverse()
@@ -37,8 +37,8 @@ def is_plain_data(term: sp.Expr) -> bool:
 def _term_rank(term: sp.Expr) -> tuple[object, ...]:
     by_name = sorted(str(s) for s in term.free_symbols)
     return (
-        -data_degree(term),
         not is_plain_data(term),
+        -data_degree(term),
         not term.free_symbols,
         any(log.is_number for log in term.atoms(sp.log)),
         is_negative(term),

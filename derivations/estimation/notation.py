@@ -77,10 +77,6 @@ class Inner(Operator):
     """`Inner(a, b)`: the scalar product of two columns."""
 
 
-class Evaluated(Operator):
-    """`Evaluated(derivative, variable, value)`: a derivative at a point."""
-
-
 class Bracket(Operator):
     """`Bracket(antiderivative, (variable, low, high))`: its change between the limits."""
 

@@ -24,7 +24,6 @@ from derivations.estimation.notation import (
     Bracket,
     Column,
     Equation,
-    Evaluated,
     Expectation,
     Extreme,
     Inner,
@@ -255,9 +254,6 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
         body, (variable, low, high) = expr.args
         start = f"{self._print(variable)}={self._print(low)}"
         return rf"\left[ {self._print(body)} \right]_{{{start}}}^{_script(self._print(high))}"
-
-    def _print_Evaluated(self, expr: Evaluated) -> str:
-        return r"\left. {} \right|_{{{} = {}}}".format(*map(self._print, expr.args))
 
     def _print_Expectation(self, expr: Expectation) -> str:
         return r"\mathbb{E}" + _fenced(self._print(expr.args[0]), "[", "]")

@@ -52,11 +52,7 @@ def write(page: Derivation) -> None:
     s2 = page.define(
         function("s^2")(x), Variance(prediction), drawn, independence(w, noise), spreads, number="1.71"
     )
-    page.define(
-        function("p")(prediction, BAR, x),
-        normal(prediction, function("m")(x), function("s^2")(x)),
-        number="1.69",
-    )
+    page.say(r"So the predictive distribution is $u \sim \mathcal{N}(m(x), s^2(x))$ (1.69).")
     page.say(
         "One term of the variance is the noise, which no amount of data removes. "
         "The other is our doubt about the weights."

@@ -7,7 +7,7 @@ from derivations.estimation.notation import Partial, function, symbol
 from derivations.estimation.rules import matrices
 from derivations.estimation.rules.algebra import substitute, unfold
 from derivations.estimation.rules.calculus import differentiate
-from derivations.estimation.rules.equations import move_negatives, on_each_side
+from derivations.estimation.rules.equations import move_negatives
 from derivations.estimation.rules.sums import open_sums, sift, swap_sums
 from derivations.textbook.curves import (
     Example,
@@ -37,13 +37,13 @@ def write(page: Derivation) -> None:
     page.section("The normal equations")
     page.say("The error is quadratic in the coefficients, so its derivative by any one of them is linear:")
     written = substitute({E: error}).then(unfold(y(x, w), curve)).because("by (1.1) and (1.2)")
-    slope = page.work(Partial(E, entry[i]), written, differentiate, sift((i, 0, M)))
+    slope = page.work(
+        Partial(E, entry[i]), written, differentiate, sift((i, 0, M)), open_sums(entry), swap_sums
+    )
     page.say("Setting it to zero for each $$ from 0 to $$ gives as many linear equations as unknowns:", i, M)
     page.solve(
         Partial(E, entry[i]),
         substitute({Partial(E, entry[i]): slope}),
-        on_each_side(open_sums(entry)),
-        swap_sums,
         move_negatives,
     )
 

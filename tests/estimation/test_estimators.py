@@ -10,7 +10,7 @@ from scipy import optimize, stats
 
 from derivations.estimation.model import derive_model
 
-SIZE, RUNS = 12, 4000
+SIZE, RUNS = 12, 2700
 X = np.linspace(0.5, 3, SIZE)
 
 

@@ -19,8 +19,10 @@ from derivations.textbook.catalogue import TITLES, build
 
 MODELS = {
     "prior": {"model": r"x_n \sim \mathrm{Poisson}(\lambda)", "prior": r"\lambda \sim \mathrm{Gam}(a, b)"},
+    "normal": {"model": r"x_n \sim \mathcal{N}(\mu, \sigma^2)"},
     "line": {"model": r"t_n \sim \mathcal{N}(a + b x_n, \sigma^2)"},
     "typed": {"model": r"p(x \mid \theta) = \theta x^{\theta - 1}", "given": ["0 < x < 1"]},
+    "Pareto": {"model": r"p(x \mid a) = a x_m^a / x^{a + 1}", "given": [r"x \ge x_m"]},
     "no closed form": {"model": r"x_n \sim \mathrm{Gam}(a, b)"},
     "boundary": {"model": r"x_n \sim \mathrm{Uniform}(0, \theta)"},
 }

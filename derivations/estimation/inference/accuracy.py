@@ -188,7 +188,8 @@ def _state_law(
         enough = f"{tex(model.size)} > {fitted}"
         page.assume(enough)
         page.say(
-            f"By Cochran's theorem, each fitted parameter of the mean takes one term away. So for ${enough}$, {law}."
+            "By Cochran's theorem, each fitted parameter of the mean takes one "
+            f"term away. So for ${enough}$, {law}."
         )
     else:
         page.say(f"So {law}.")

@@ -16,7 +16,7 @@ from derivations.estimation.inference.stationary import Solution, Solver
 from derivations.estimation.models.floats import Values, value_of
 from derivations.estimation.models.record import Model
 from derivations.estimation.models.trials import Trials
-from derivations.estimation.notation import Evaluated, Partial
+from derivations.estimation.notation import Partial, labelled
 from derivations.estimation.rules.algebra import simplify, substitute, unfold
 from derivations.estimation.rules.calculus import differentiate
 from derivations.estimation.rules.equations import where_zero
@@ -120,7 +120,7 @@ def _confirm(
         if hessian[0].has(model.sample):
             page.say("At the estimate it is")
             page.define(
-                Evaluated(*second, *solution.names, *solution.names.values()),
+                labelled(model.unused("H", "C"), "MAP" if model.priors else "ML"),
                 hats(hessian[0]),
                 stationary.because("the score is zero"),
             )

@@ -59,7 +59,7 @@ class Solution:
 
     def resolved(self, expression: sp.Expr, *, stably: bool = False) -> sp.Expr:
         """In terms of the data and the unsolved parameters alone."""
-        for _ in self.values:
+        while expression.has(*self.values):
             expression = expression.xreplace(self.values | self.stable if stably else self.values)
         return expression
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator
 
 import sympy as sp
@@ -11,10 +12,11 @@ from derivations.estimation.models.record import ModelError
 from derivations.estimation.notation import symbol
 from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name
-from derivations.formula.symbols import stem
-from derivations.formula.tree import TWO, Call, Expr, Index, Mul, Pow, Sym
+from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.tree import TWO, Apply, Call, Expr, Index, Mul, Num, Pow, Sym
 from derivations.symbolic.conversion import to_sympy
 
+_MOST_GROWTH = 500
 _CONSTANTS = (Sym("e"), Sym("pi"))
 
 
@@ -35,6 +37,17 @@ def names_in(tree: Expr) -> Iterator[Expr]:
 
 def unsquared(name: Expr) -> Expr:
     return name.base if isinstance(name, Pow) else name
+
+
+def _growth(tree: Expr) -> float:
+    """How many times over it can multiply the digits of a number, which SymPy would work out at once."""
+    inner = max(map(_growth, tree.children), default=1.0)
+    match tree:
+        case Pow(_, size) | Apply("factorial" | "gamma" | "binomial", (size, *_)):
+            numbers = [math.ceil(part.value) for part in size.walk() if isinstance(part, Num)]
+            most = min(math.prod(number or 1 for number in numbers), 2 * _MOST_GROWTH)
+            return inner * (float(most) ** min(_growth(size), 4) if not free_symbols(size) else 1)
+    return inner
 
 
 class Alphabet:
@@ -63,8 +76,17 @@ class Alphabet:
             raise ModelError(f"{to_latex(letter)} is a vector or a matrix: write the model out in scalars")
         if isinstance(written, Index) and self._written_index in (*written.indices, *written.upper):
             return self.member(written)
+        if self._written_index in written.walk():
+            raise ModelError(
+                f"{to_latex(self._written_index)} is the observations' index, and they are independent, "
+                f"so {to_latex(written)} can't stand in the model: give it another name"
+            )
         if written in self._squared:
             return symbol(to_latex(written) + "^2", positive=True)
+        match written:
+            case Index(_, (Sym(script),), ()) if letter in self.aliases and len(script) == 1:
+                # Set upright, the m of Pareto's x_m can't be taken for an observation's index.
+                return symbol(rf"{to_latex(letter)}_{{\mathrm{{{script}}}}}")
         return symbol(to_latex(written))
 
     def member(self, written: Expr) -> sp.Indexed:
@@ -79,6 +101,8 @@ class Alphabet:
 
     def convert(self, written: Expr) -> sp.Expr:
         """The names are hidden from `context`, which would read some of them as entries or constants."""
+        if _growth(written) > _MOST_GROWTH:
+            raise ModelError(f"the powers or factorials in {to_latex(written)} are too large")
         stand_ins: dict[Expr, Sym] = {}
         understood = quantity(self._hide(written, stand_ins))
         converted = to_sympy(understood.tree, understood.setting)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import mpmath
 import sympy as sp
+from flint import arb_mat
 
 from derivations.estimation.notation import Extreme, Largest
 
@@ -51,8 +52,8 @@ def _compiled(expression: sp.Basic) -> Callable[[Values], Any]:
     if isinstance(expression, sp.Sum | Extreme):
         return _folded(expression)
     if isinstance(expression, sp.Determinant):
-        rows = expression.arg.tolist()
-        return lambda values: mpmath.fp.det([[_compiled(entry)(values) for entry in row] for row in rows])
+        rows = [[_compiled(entry) for entry in row] for row in expression.arg.tolist()]
+        return lambda values: float(arb_mat([[entry(values) for entry in row] for row in rows]).det())
     function = (
         _FUNCTIONS.get(expression.func)
         or getattr(math, expression.func.__name__, None)

@@ -91,6 +91,8 @@ def _named(call: LawCall, point: sp.Expr, alphabet: Alphabet, bounds: Bounds) ->
         for text in (*law.parameters.split(","), "x", law.density, law.low, law.high)
     )
     values = dict(zip(names, map(alphabet.convert, call.parameters), strict=True)) | {x: point}
+    if any(values[name].has(point) for name in names):
+        raise ModelError(f"the law of {tex(point)} can't depend on {tex(point)} itself")
     for requirement in law.requires:
         needs.read(read_expression(requirement), letters)
     bounds.integers |= {name.xreplace(values) for name in needs.integers}

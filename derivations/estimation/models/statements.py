@@ -77,6 +77,8 @@ def _statement(tree: t.Expr, definitions: Mapping[t.Expr, t.Expr]) -> Statement:
             point = left.value if isinstance(left, t.Conditioned) else left
             return Statement(point, symbols.replace(right, values), law.parameters, law)
         case t.Relation("=" | "propto", t.Call(function, (point, *rest), given), density):
+            if rest and given:
+                raise ModelError(f"{to_latex(tree.left)} has several variables, and a model has one")
             scripts = function.indices if isinstance(function, t.Index) else ()
             listed = (*rest, *given, *(s for s in scripts if s != point and s in density.walk()))
             point = point.right if isinstance(point, t.Relation) else point

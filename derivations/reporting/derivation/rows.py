@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from derivations.estimation.derivation import Chain, Derivation, Figure, Given, Prose
-from derivations.estimation.notation import Equation
+from derivations.estimation.derivation import Chain, Derivation, Figure, Given, Prose, Step
+from derivations.estimation.notation import Equation, Partial
 from derivations.estimation.printing import tex
 
 
@@ -18,7 +18,7 @@ class Row(NamedTuple):
     left: str
     right: str
     reason: str
-    number: str
+    number: str = ""
 
     @property
     def note(self) -> str:
@@ -40,17 +40,20 @@ def parts(derivation: Derivation) -> list[Part]:
 def _rows(chain: Chain) -> list[Row]:
     first, *rest = chain.steps
     if isinstance(first.expression, Equation):
-        steps, sides = chain.steps, [step.expression.args for step in chain.steps]
-        lefts = [
-            (r"\Rightarrow \quad " if place else "") + tex(left) for place, (left, _) in enumerate(sides)
-        ]
-        rights = [tex(right) for _, right in sides]
+        found = _equations(chain.steps)
     else:
-        steps = tuple(rest) or (first,)
-        lefts = [tex(first.expression)] + [""] * (len(steps) - 1)
-        rights = [tex(step.expression) for step in steps]
-    numbers = [""] * (len(steps) - 1) + [f"({chain.number})" if chain.number else ""]
-    return list(map(Row, lefts, rights, (step.reason for step in steps), numbers))
+        found = [Row("", tex(step.expression), step.reason) for step in rest or [first]]
+        found[0] = found[0]._replace(left=tex(first.expression))
+    found[-1] = found[-1]._replace(number=f"({chain.number})" if chain.number else "")
+    return found
+
+
+def _equations(steps: Sequence[Step]) -> list[Row]:
+    """A derivative that is set to zero and then written out takes one row: `derivative = value = 0`."""
+    first, *rest = (Row(tex(s.expression.left), tex(s.expression.right), s.reason) for s in steps)
+    if rest and isinstance(steps[0].expression.left, Partial) and rest[0].right == first.right:
+        first = first._replace(left=f"{first.left} = {rest.pop(0).left}")
+    return [first, *(row._replace(left=rf"\Rightarrow \quad {row.left}") for row in rest)]
 
 
 def render_prose(text: str, words: Callable[[str], str], formula: Callable[[str], str]) -> str:

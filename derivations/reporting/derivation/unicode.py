@@ -66,8 +66,6 @@ def _command(name: str, tokens: deque[str]) -> str:
         return "√" + _closed(_argument(tokens), "[ +−/]")
     if name == "binom":
         return f"C({_argument(tokens)}, {_argument(tokens)})"
-    if name == "left" and tokens and tokens[0] == ".":
-        tokens.popleft()
     if name in ("begin", "end"):
         _argument(tokens)
         return "[" if name == "begin" else "]"
