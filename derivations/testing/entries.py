@@ -145,7 +145,7 @@ def _fractions(shape: tuple[int, ...], scene: Scene, rng: np.random.Generator) -
             return values
         case Strain("mixed"):
             values = values / scene.power(np.abs(_exponents(rng, shape)))
-            return np.where(rng.random(shape) < 0.6, values, 1 - values)
+            return np.asarray(np.where(rng.random(shape) < 0.6, values, 1 - values))
         case Strain("close", exponent):
             common = scene.shared().uniform(0.06, 0.94, shape)
             return np.asarray(common + (values - common) / scene.power(abs(exponent)))

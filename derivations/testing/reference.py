@@ -74,9 +74,12 @@ class Reference:
 
     def rounding_error(self, point: Point, epsilon: float) -> float:
         """A bound on the error of the formula's best form, if each operation is off by `epsilon`."""
-        with suppress(NoValueError):
-            return _enclosure(self._rounded, {**point, ROUNDING: arb(1, epsilon)}, _PRECISIONS[-1])[1]
-        return math.inf
+        for rounding in arb(1, epsilon), 1:
+            with suppress(NoValueError):
+                radius = _enclosure(self._rounded, {**point, ROUNDING: rounding}, _PRECISIONS[-1])[1]
+                # If only exact arithmetic gives a value, rounding can destroy it.
+                return radius if isinstance(rounding, arb) else math.inf
+        return 0.0  # a form that cannot be evaluated excuses nothing
 
     @cached_property
     def _rounded(self) -> Quantity:

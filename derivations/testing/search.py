@@ -25,6 +25,8 @@ Test = Callable[[Trial], bool]
 _SHARES: dict[Regime, float] = {"typical": 0.15, "edge": 0.25, "hard": 0.4}
 """How many examples each regime gets, as a share of Hypothesis's `max_examples`."""
 _PANEL = 12
+_BREADTH = 2
+"""The longest matrix may still have this many columns."""
 _OVERFLOWING = 40
 """Enough factors of 1e9 for a product, or a determinant, to overflow."""
 
@@ -80,9 +82,8 @@ class Search:
 
     @cached_property
     def _misses_as_a_rule(self) -> bool:
-        return 3 * sum(trial.is_noticeable and not trial.outcome.mishap for trial in self.panel) > len(
-            self.panel
-        )
+        misses = sum(trial.is_noticeable and not trial.outcome.mishap for trial in self.panel)
+        return 3 * misses > len(self.panel)
 
     def _trial(self, recipe: Recipe) -> Trial | None:
         if recipe not in self._trials:
@@ -100,9 +101,8 @@ class Search:
         if max(sizes, default=0) <= LONG:
             return True
         lengths = dict(zip(self._sampler.sizes, sizes, strict=True))
-        return (
-            workload(self._reference.explicit, self._reference.signature, lengths) <= 2 * self._longest + LONG
-        )
+        load = workload(self._reference.explicit, self._reference.signature, lengths)
+        return load <= _BREADTH * self._longest
 
     def _find(self, regime: Regime, fails: Test) -> Trial | None:
         settings = hypothesis.settings(
@@ -137,19 +137,16 @@ class Search:
             return None
         if self._shows(repeating := recipe._replace(repeating=True), fails):
             recipe = repeating
-        longest = max(recipe.sizes, default=0)
-        cuts = [
-            recipe._replace(sizes=tuple(min(n, size) for size in recipe.sizes)) for n in range(longest + 1)
-        ]
-        return self._trial(
-            cuts[bisect_left(cuts, True, min(2, longest), key=lambda cut: self._shows(cut, fails))]
-        )
+        sizes, longest = recipe.sizes, max(recipe.sizes, default=0)
+        cuts = [recipe._replace(sizes=tuple(min(n, size) for size in sizes)) for n in range(longest + 1)]
+        length = bisect_left(cuts, True, min(2, longest), longest, key=lambda cut: self._shows(cut, fails))
+        return self._trial(cuts[length])
 
     def _strained_recipes(self) -> Iterator[Recipe]:
         """The classic hardships, which are not left to chance."""
         choices = [size_choices(self._reference.domain(size), "typical") for size in self._sampler.sizes]
         short = tuple(sizes[:2][-1] for sizes in choices)
-        base = Recipe("hard", short, 1, self._seed or 0, self._reach())
+        base = Recipe("hard", short, 1, abs(self._seed or 0), self._reach())
         for seed, (mirrored, strain) in enumerate(product((False, True) * 2, STRAINS), base.seed):
             yield base._replace(seed=seed, strain=strain._replace(mirrored=mirrored))
         extremes = sorted(strain for strain in STRAINS if strain.theme == "scaled")
@@ -164,7 +161,8 @@ class Search:
         for group in [[at] for at in open_ended] + [open_ended] * (len(open_ended) > 1):
             lengths = (self._longest >> halvings for halvings in range(self._longest.bit_length()))
             ladder = (tuple(n if at in group else size for at, size in enumerate(short)) for n in lengths)
-            yield Recipe("typical", next(filter(self._is_affordable, ladder)), UNROUNDED, self._seed or 0)
+            for sizes in islice(filter(self._is_affordable, ladder), 1):
+                yield Recipe("typical", sizes, UNROUNDED, abs(self._seed or 0))
 
 
 def _fails(trial: Trial) -> bool:

@@ -59,10 +59,8 @@ class Trial:
     @cached_property
     def is_noticeable(self) -> bool:
         """Whether the error would be suspicious if it were the rule, as from a small constant added."""
-        floor = self.precision.losing(_NOTICEABLE)
-        return self.finding is not Finding.SKIPPED and not self._allowance.covers(
-            self.error - floor, _NOTICEABLE
-        )
+        excess = self.error - self.precision.losing(_NOTICEABLE)
+        return self.finding is not Finding.SKIPPED and not self._allowance.covers(excess, _NOTICEABLE)
 
     @property
     def is_misshapen(self) -> bool:
