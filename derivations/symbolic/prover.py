@@ -1,9 +1,12 @@
 """Whether a claim holds for every size and value.
 
-Both sides go to a normal form, and a few tactics work on their difference. As in the rest of the
-product, a claim is only made where it is defined, so what its logarithms, roots and quotients need
-may be assumed. Inner steps may divide by a quantity that varies continuously: an identity between
-continuous functions that holds around a point holds at it too.
+Both sides go to a normal form, and a few tactics work on their difference. Three things are assumed:
+
+- A claim is only made where it is defined, so what its logarithms, roots and quotients need holds,
+  unless that would narrow a declared range. So does what a lone integral or series needs to converge.
+- A power whose exponent varies continuously has a base that is not negative.
+- Inner steps may divide by a quantity that varies continuously: an identity between continuous
+  functions that holds around a point holds at it too.
 """
 
 from __future__ import annotations
