@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
 from derivations.context.errors import MeaningError, ShapeError
-from derivations.context.expansion import Hold, hold_nothing
+from derivations.context.knowledge.scope import Scope
+from derivations.context.meaning.expansion import Hold, hold_nothing
+from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.posing import Posed, pose
 from derivations.context.problem import SCALAR
-from derivations.context.scope import Scope
-from derivations.context.sizes import is_unnamed
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Comparison, Expr, Relation, Sym
@@ -71,7 +71,8 @@ class Attempt:
     error: MeaningError | None = None
     ties: dict[Sym, Expr] = field(default_factory=dict)
     """The symbols that sizes without a name had to be taken for."""
-    is_tieable: bool = False
+    is_special: bool = False
+    """It takes for granted a passing value or a condition, which the step does not cite."""
 
     @property
     def holds(self) -> bool:
@@ -107,12 +108,13 @@ def hear(prepared: Attempt, seed: int = 0, work: int = WITNESS_WORK) -> Attempt:
     posed, effort = prepared.posed, prepared.claim.effort
     assert posed is not None
     first = replace(prepared, testimony=_examine(posed, effort, seed, work))
+    guesses: list[Attempt] = []
     for ties in islice(_ties(posed), _TIES) if first.fails else ():
         tied = posed.with_sizes(ties)
-        testimony = _examine(tied, effort, seed, work)
-        if testimony.finding is Finding.HOLDS:
-            return replace(prepared, posed=tied, testimony=testimony, ties=ties)
-    return replace(first, is_tieable=next(_ties(posed), None) is not None) if first.fails else first
+        guesses.append(replace(prepared, posed=tied, testimony=_examine(tied, effort, seed, work), ties=ties))
+        if guesses[-1].holds:
+            return guesses[-1]
+    return next((guess for guess in guesses if guess.fails), first)
 
 
 def _examine(posed: Posed, effort: Budget, seed: int, work: int) -> Testimony:

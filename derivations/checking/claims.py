@@ -12,7 +12,7 @@ from derivations.checking.guarding import Watch, guarded, unread, unwatched
 from derivations.checking.repairs import find_mend
 from derivations.checking.step import Step, Verdict
 from derivations.checking.verdict import confirmed, refuted
-from derivations.context.scope import Scope
+from derivations.context.knowledge.scope import Scope
 from derivations.context.standalone import checked_givens, scope_of
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
@@ -94,7 +94,9 @@ def inference(before: Statement, after: Statement) -> Claim:
         return Logic("iff" if after.joint == "iff" else "implies", operands)
 
     sides = (*before.sides, *after.sides)
-    return Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, Budget(STEP_WORK))
+    return Claim(
+        sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, Budget(STEP_WORK)
+    )
 
 
 def _judge(step: Step, kind: str, claim: Claim, scope: Scope) -> Step:

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from derivations.checking.attempts import Attempt, attempt
-from derivations.context.domains import POSITIVE, POSITIVE_DEFINITE
-from derivations.context.facts import Bounded, Condition, Fact, Moment, Random
-from derivations.context.naming import CALLED, as_latex
+from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE
+from derivations.context.knowledge.facts import Bounded, Condition, Fact, Moment, Random
+from derivations.context.knowledge.naming import CALLED, as_latex
+from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.problem import SCALAR, Domain, Problem, Variable
-from derivations.context.sizes import is_unnamed
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import (
@@ -35,8 +35,9 @@ _UNIT = Domain(low=Fraction(0), high=Fraction(1), low_open=True, high_open=True)
 _BINARY = Domain(integer=True, values=(Fraction(0), Fraction(1)))
 _SIGNS = Domain(integer=True, values=(Fraction(-1), Fraction(1)))
 _I = Sym("i")
-_TRIES = 14
-_WORK = 70_000
+_USUAL = ("sign", "symmetry", "independence")
+_TRIES = 8
+_WORK = 50_000
 
 
 class SideCondition(NamedTuple):
@@ -50,11 +51,12 @@ class Rescue(NamedTuple):
     rescued: Attempt
 
 
-def find_rescue(failed: Attempt) -> Rescue | None:
+def find_rescue(failed: Attempt, usual: bool = True) -> Rescue | None:
+    """The usual conditions are signs, symmetry and independence. The others fix sums, means and labels."""
     if failed.posed is None:
         return None
     claim = replace(failed.claim, effort=Budget(_WORK))
-    for condition in islice(_candidates(failed), _TRIES):
+    for condition in islice((c for c in _candidates(failed) if (c.kind in _USUAL) == usual), _TRIES):
         rescued = attempt(claim, failed.scope.plus(condition.facts), failed.hold)
         if rescued.holds:
             return Rescue(condition, rescued)
@@ -76,8 +78,14 @@ def _candidates(failed: Attempt) -> Iterator[SideCondition]:
     yield from _dependence(problem, variables)
     if failed.scope.on_page:
         yield from _totals(problem, variables)
-        exponents = [node.children[-1] for node in problem.claim.walk() if isinstance(node, Pow) or (isinstance(node, Apply) and node.function == "exp")]
-        yield from _labels([v for v in variables if any(v.symbol in free_symbols(power) for power in exponents)])
+        exponents = [
+            node.children[-1]
+            for node in problem.claim.walk()
+            if isinstance(node, Pow) or (isinstance(node, Apply) and node.function == "exp")
+        ]
+        yield from _labels(
+            [v for v in variables if any(v.symbol in free_symbols(power) for power in exponents)]
+        )
 
 
 def _minds_signs(claim: Expr) -> bool:
@@ -123,8 +131,12 @@ def _structures(squares: list[Variable]) -> Iterator[SideCondition]:
 def _dependence(problem: Problem, variables: list[Variable]) -> Iterator[SideCondition]:
     random = problem.setting.random
     outcomes = {node.variable: None for node in problem.claim.walk() if isinstance(node, Outcome)}
-    lawless = [variable for variable in variables if variable.symbol in random and not random[variable.symbol].law]
-    lawless += [problem.setting.variables[name] for name in outcomes if name not in random and len(outcomes) == 2]
+    lawless = [
+        variable for variable in variables if variable.symbol in random and not random[variable.symbol].law
+    ]
+    lawless += [
+        problem.setting.variables[name] for name in outcomes if name not in random and len(outcomes) == 2
+    ]
     if not lawless:
         return
     names = _listed(lawless)
@@ -139,7 +151,11 @@ def _dependence(problem: Problem, variables: list[Variable]) -> Iterator[SideCon
     ]
     for variable in lawless[:2]:
         member = _member(variable)
-        for mean in (*constants[:1], ZERO) if variable.symbol in random and random[variable.symbol].mean is None else ():
+        for mean in (
+            (*constants[:1], ZERO)
+            if variable.symbol in random and random[variable.symbol].mean is None
+            else ()
+        ):
             latex = as_latex(Relation("=", Expectation(member), mean))
             yield SideCondition(latex, (*alike, Moment(member, "mean", mean)), "moment")
 
@@ -155,7 +171,11 @@ def _totals(problem: Problem, variables: list[Variable]) -> Iterator[SideConditi
         ends = variable.axes[0] if listed else (ONE, variable.shape.rows)
         if ends and sums and not is_unnamed(ends[1]):
             summed = Reduction("sum", _I, Index(variable.symbol, (_I,)), *ends)
-            for value in (ONE, *(size for size in whole if size != ends[1]), ZERO):
+            for value in (
+                ONE,
+                *(size for size in whole if size != ends[1]),
+                *([ZERO] if variable.domain.low is None else []),
+            ):
                 equation = Relation("=", summed, value)
                 yield SideCondition(as_latex(equation), (Condition(equation),), "total")
 

@@ -18,6 +18,8 @@ from derivations.formula.tree import Call, Expr, Index, Reduction, Span, Sym
 from derivations.witness.testimony import Screen
 
 _WORK_FOR_EACH = 100
+_NARROWING = ("function", "exponent", "order")
+"""Edits that may hold only because they leave a side undefined wherever it failed."""
 
 
 class Mend(NamedTuple):
@@ -40,11 +42,16 @@ class Mend(NamedTuple):
         return Repair(span, self.edit.replacement, self.edit.description) if span else None
 
 
-def find_mend(failed: Attempt, places: Iterable[int], work: int, is_telling: Callable[[int, Edit], bool] = lambda *_: True) -> Mend | None:
+def find_mend(
+    failed: Attempt,
+    places: Iterable[int],
+    work: int,
+    is_telling: Callable[[int, Edit], bool] = lambda *_: True,
+) -> Mend | None:
     """The mended claim has to hold in other worlds than the one in which it failed."""
     effort = Budget(work)
     claim, posed = replace(failed.claim, effort=effort), failed.posed
-    screen = Screen(posed.problem, effort) if posed and failed.fails and not failed.is_tieable else None
+    screen = Screen(posed.problem, effort) if posed and failed.fails else None
     for place, edit in _edits(failed, places):
         effort.left -= _WORK_FOR_EACH
         if effort.left < 0:
@@ -55,7 +62,7 @@ def find_mend(failed: Attempt, places: Iterable[int], work: int, is_telling: Cal
         if posed and screen and not _may_hold(edited.named(failed.scope), posed, screen, effort):
             continue
         mended = attempt(edited, failed.scope, failed.hold, seed=1)
-        if mended.holds and mended.testimony and not mended.testimony.narrowed:
+        if mended.holds and mended.testimony and not (mended.testimony.narrowed and edit.kind in _NARROWING):
             return Mend(edit, place, mended)
     return None
 
@@ -71,13 +78,22 @@ def _may_hold(edited: Expr, posed: Posed, screen: Screen, effort: Budget) -> boo
 def _edits(failed: Attempt, places: Iterable[int]) -> Iterator[tuple[int, Edit]]:
     """Three edits of the likeliest part for each one of the others."""
     symbols = _plain_symbols(failed)
-    first, *others = (_numbered(place, small_edits(failed.claim.parts[place], symbols)) for place in places)
+    first, *others = (_numbered(place, failed.claim.parts, symbols) for place in places)
     for turn in zip_longest(first, first, first, *others):
         yield from filter(None, turn)
 
 
-def _numbered(place: int, edits: Iterator[Edit]) -> Iterator[tuple[int, Edit]]:
-    return ((place, edit) for edit in edits)
+def _numbered(place: int, parts: tuple[Expr, ...], symbols: list[Sym]) -> Iterator[tuple[int, Edit]]:
+    """What is merely copied from the other side is the last place to look."""
+    copied = {node for other in parts if other is not parts[place] for node in other.walk() if node.children}
+    later = []
+    for edit in small_edits(parts[place], symbols):
+        parent = edit.site.parent
+        if parent and parent.parent and parent.parent.node in copied:
+            later.append(edit)
+        else:
+            yield place, edit
+    yield from ((place, edit) for edit in later)
 
 
 def _plain_symbols(failed: Attempt) -> list[Sym]:

@@ -8,10 +8,10 @@ from fractions import Fraction
 
 from derivations.checking.attempts import WITNESS_WORK, Attempt
 from derivations.checking.step import Counterexample, Repair, Step, Support, Verdict
-from derivations.context.domains import numeric
-from derivations.context.naming import CALLED, as_latex
+from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex
+from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.posing import Posed
-from derivations.context.sizes import is_unnamed
 from derivations.formula.budget import Budget
 from derivations.formula.names import plain_name
 from derivations.formula.symbols import stem
@@ -29,7 +29,11 @@ def confirmed(step: Step, attempt: Attempt, condition: str = "") -> Step:
     assert posed is not None
     assert testimony is not None
     assert attempt.holds
-    step = replace(step, facts=supports(posed), condition=_narrowing(posed.problem.claim) if testimony.narrowed and not condition else condition)
+    step = replace(
+        step,
+        facts=supports(posed),
+        condition=_narrowing(posed.problem.claim) if testimony.narrowed and not condition else condition,
+    )
     if prove(posed.problem, Budget(PROVER_WORK)):
         return replace(step, verdict=Verdict.PROVED, reason="it holds for every size and value")
     return replace(step, verdict=Verdict.TESTED, reason="it held in every sampled world")
@@ -55,7 +59,9 @@ def refuted(step: Step, attempt: Attempt, reason: str, repair: Repair | None = N
     step = replace(step, verdict=Verdict.REFUTED, reason=reason, repair=repair)
     if attempt.posed is None:
         return replace(step, reason=str(attempt.error))
-    if prove(attempt.posed.problem, Budget(_CROSS_CHECK_WORK)):
+    assert attempt.testimony is not None
+    both_defined = attempt.testimony.reason == "the sides differ"
+    if both_defined and prove(attempt.posed.problem, Budget(_CROSS_CHECK_WORK)):
         bug = "our two judges disagree on this step, which is a bug in derivations: please report it"
         return replace(step, verdict=Verdict.UNDECIDED, reason=bug, repair=None)
     small = examine(attempt.posed.problem, Budget(WITNESS_WORK))
@@ -73,6 +79,6 @@ def _counterexample(testimony: Testimony) -> Counterexample:
     values = {
         plain_name(symbol): text
         for symbol, text in testimony.values.items()
-        if not is_unnamed(symbol) and CALLED not in symbol.accents
+        if not is_unnamed(symbol) and not {CALLED, OPAQUE} & set(symbol.accents)
     }
     return Counterexample(values, testimony.left, testimony.right)

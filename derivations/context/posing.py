@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from derivations.context.assembly import Assembly, with_sizes
-from derivations.context.domains import is_zero
 from derivations.context.errors import MeaningError
-from derivations.context.expansion import Hold, hold_nothing
-from derivations.context.facts import Definition, Fact
-from derivations.context.naming import CALLED, DEPENDENT, as_latex, called
+from derivations.context.knowledge.domains import is_zero
+from derivations.context.knowledge.facts import Definition, Fact
+from derivations.context.knowledge.naming import CALLED, DEPENDENT, as_latex, called
+from derivations.context.knowledge.scope import Scope
+from derivations.context.meaning.expansion import Hold, hold_nothing
+from derivations.context.meaning.translation import Translation
 from derivations.context.problem import Problem, Quantity
-from derivations.context.scope import Scope
-from derivations.context.translation import Translation
+from derivations.context.setting.assembly import Assembly, with_sizes
 from derivations.formula.budget import Budget, OutOfBudgetError
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.symbols import replace as swap
@@ -53,6 +53,7 @@ class Posed:
     """Guesses that went into it. With any of these, a counterexample may be our own doing."""
 
     translation: Translation
+    ties: Mapping[Sym, Expr] = field(default_factory=dict)
 
     def variant(self, claim: Expr, budget: Budget) -> Expr | None:
         """A small edit of the claim, as a core tree in the same setting. None if it needs another."""
@@ -63,10 +64,14 @@ class Posed:
         except (OutOfBudgetError, RecursionError):
             return None
         sizes = translation.fitter.sizes
-        return core and substitute(core, {size: sizes.find(size) for size in sizes.equal})
+        return core and substitute(
+            core, {size: substitute(sizes.find(size), self.ties) for size in (*sizes.equal, *self.ties)}
+        )
 
     def with_sizes(self, equal: dict[Sym, Expr]) -> Posed:
-        return replace(self, problem=Problem(*with_sizes(self.problem.claim, self.problem.setting, equal)))
+        return replace(
+            self, problem=Problem(*with_sizes(self.problem.claim, self.problem.setting, equal)), ties=equal
+        )
 
 
 def pose(claim: Expr, scope: Scope, hold: Hold = hold_nothing, budget: Budget | None = None) -> Posed:
@@ -74,7 +79,9 @@ def pose(claim: Expr, scope: Scope, hold: Hold = hold_nothing, budget: Budget | 
     claim = _precise(claim, scope)
     quantity, translation = _translated(claim, scope.plus(_dependences(claim, scope)), hold, budget)
     facts = tuple(fact for fact in translation.notes.facts if fact.source is not None)
-    return Posed(Problem(quantity.tree, quantity.setting), facts, tuple(translation.notes.doubts), translation)
+    return Posed(
+        Problem(quantity.tree, quantity.setting), facts, tuple(translation.notes.doubts), translation
+    )
 
 
 def quantify(formula: Expr, scope: Scope) -> Quantity:
@@ -189,7 +196,13 @@ def _dependences(claim: Expr, scope: Scope) -> Iterator[Definition]:
         if isinstance(node, Derivative) and node.variable is not None:
             body, by = _operand(node), _root(node.variable)
             name = stem(body)
-            if name is None or by is None or name == by or _is_defined(name, scope):
+            if (
+                name is None
+                or by is None
+                or name == by
+                or scope.names.letters.get(name, name).letter == by.letter
+                or _is_defined(name, scope)
+            ):
                 continue
             if isinstance(body, Index) or isinstance(node.variable, Index):
                 raise MeaningError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from derivations.context.domains import numeric
+from derivations.context.knowledge.domains import numeric
 from derivations.context.problem import SCALAR, Setting, Shape, Variable
 from derivations.formula.functions import ELEMENTARY
 from derivations.formula.tree import (

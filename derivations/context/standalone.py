@@ -7,14 +7,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 from derivations.context.errors import MeaningError
-from derivations.context.facts import Fact, Facts
-from derivations.context.kinds import Kinds
-from derivations.context.lines import line_of
-from derivations.context.naming import POSSIBLE_INDICES, Names
+from derivations.context.knowledge.facts import Fact, Facts
+from derivations.context.knowledge.kinds import Kinds
+from derivations.context.knowledge.lines import line_of
+from derivations.context.knowledge.naming import POSSIBLE_INDICES, Names
+from derivations.context.knowledge.scope import Scope, declared_kinds
+from derivations.context.knowledge.stating import facts_of
 from derivations.context.posing import pose, quantify
 from derivations.context.problem import Problem, Quantity
-from derivations.context.scope import Scope, declared_kinds
-from derivations.context.stating import facts_of
 from derivations.formula.tree import Expr, Logic, Relation, Sym
 from derivations.reading.formulas import read_formulas
 from derivations.reading.page import ReadError, Side, Statement

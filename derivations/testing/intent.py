@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from derivations.context import standalone
-from derivations.context.domains import COUNTING
+from derivations.context.knowledge.domains import COUNTING
 from derivations.context.problem import Quantity, Setting
-from derivations.context.scope import UNNAMED
+from derivations.context.knowledge.scope import UNNAMED
 from derivations.formula import tree as t
 from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name

@@ -11,13 +11,13 @@ from derivations.checking.pages.link import Link
 from derivations.checking.pages.ruling import rule_on
 from derivations.checking.pages.solving import Equation
 from derivations.checking.step import Step, Verdict
-from derivations.context.domains import is_generic, numeric
-from derivations.context.ledger import Ledger
-from derivations.context.lines import Line
-from derivations.context.matching import plain
-from derivations.context.stating import defining
+from derivations.context.knowledge.domains import is_generic, numeric
+from derivations.context.knowledge.lines import Line
+from derivations.context.knowledge.stating import defining
+from derivations.context.meaning.matching import plain
+from derivations.context.page.ledger import Ledger
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Covariance, Derivative, Expectation, Expr, Relation
+from derivations.formula.tree import Call, Covariance, Derivative, Expectation, Expr, Pow, Relation
 
 _RECALLED = 3
 """How many equations back a row may look for the one that it solves."""
@@ -38,8 +38,14 @@ class Argument:
             chain.advance(ruling)
             if not statement.given or ruling.step.verdict is Verdict.UNREAD:
                 self.steps[ruling.step.offset] = ruling.step
+            if ruling.amends is not None:
+                self.steps[ruling.amends.offset] = ruling.amends
+            for fact in ruling.facts:
+                self._ledger.take(line, fact)
             if ruling.recovers is not None:
-                self.steps[ruling.recovers] = replace(self.steps[ruling.recovers], recovers=ruling.step.offset)
+                self.steps[ruling.recovers] = replace(
+                    self.steps[ruling.recovers], recovers=ruling.step.offset
+                )
         if statement.signs and not statement.skipped and statement.joint != "or":
             self._record_links(chain)
             self._record_values(chain)
@@ -73,7 +79,9 @@ class Argument:
                 ledger.take(line, Relation(sign.comparison, subject or left, right))
             elif sign.comparison != "=":
                 if verdict is Verdict.ASSUMED:
-                    ledger.take(line, Relation(sign.comparison, left, right), passing=line.statement.joint == "if")
+                    ledger.take(
+                        line, Relation(sign.comparison, left, right), passing=line.statement.joint == "if"
+                    )
             elif ruling.role is Role.NAMING:
                 ledger.take(line, Relation("=", right, left))
             elif defining(left, right) is None and self._is_news(ruling, line):
@@ -93,16 +101,28 @@ class Argument:
         if head is None or not chain.forms:
             return
         exact = {place: form for place, form in chain.forms.items() if not form.proportional}
-        good = {place: tree for place, form in exact.items() if not form.wrong and (tree := line.trees[place])}
+        good = {
+            place: tree for place, form in exact.items() if not form.wrong and (tree := line.trees[place])
+        }
         passing = statement.joint in _ASIDES or (chain.has(Role.SOLVING) and not _is_estimate(head))
-        names = {0: head} | {at: tree for at, tree in good.items() if ledger.is_fresh(tree)}
+        names = {0: head} | {
+            at: tree for at, tree in good.items() if ledger.is_fresh(tree) or _is_inverse(tree)
+        }
         for place, name in names.items():
-            values = [tree for at, tree in good.items() if at > place and name not in tree.walk()]
-            if values and (defining(name, values[-1]) or isinstance(name, Expectation | Covariance | Derivative)):
-                ledger.take(line, Relation("=", name, values[-1]), passing=passing)
+            later = [at for at, tree in good.items() if at > place and name not in tree.walk()]
+            if not later or not (
+                defining(name, good[later[-1]]) or isinstance(name, Expectation | Covariance | Derivative)
+            ):
+                continue
+            sound = [at for at in later if exact[at].doubtful == exact[later[0]].doubtful]
+            ledger.take(line, Relation("=", name, good[sound[-1]]), passing=passing)
+            if sound != later:
+                ledger.take_unconfirmed(line, Relation("=", name, good[later[-1]]))
         if exact and exact[max(exact)].wrong and (value := line.trees[max(exact)]):
             ledger.suspect(line, Relation("=", head, value))
-        is_passing = statement.case or statement.inline or statement.joint in _ASIDES or chain.has(Role.CONDITION)
+        is_passing = (
+            statement.case or statement.inline or statement.joint in _ASIDES or chain.has(Role.CONDITION)
+        )
         if not is_passing and numeric(head) is None:
             ledger.forms[head] += chain.forms.values()
 
@@ -114,6 +134,10 @@ class Argument:
         first = -2 if is_open else 0
         if None not in (line.trees[first], line.trees[-1]) and (is_open or not statement.inline):
             self._equations.append(Equation(statement.sides[first], statement.sides[-1], line, is_open))
+
+
+def _is_inverse(tree: Expr) -> bool:
+    return isinstance(tree, Call) and isinstance(tree.function, Pow) and all(map(is_generic, tree.args))
 
 
 def _is_estimate(name: Expr) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from derivations.checking.attempts import Attempt
 from derivations.checking.step import Step, Verdict
-from derivations.context.ledger import Form
-from derivations.context.lines import Line
+from derivations.context.knowledge.lines import Line
+from derivations.context.page.ledger import Form
 from derivations.context.posing import without_constant
-from derivations.formula.tree import Expr
+from derivations.formula.tree import Expr, Relation
 
 _UNSETTLED = (Verdict.UNDECIDED, Verdict.UNREAD, Verdict.CONDITIONAL)
 
@@ -32,6 +33,12 @@ class Ruling:
     """What the right side was compared with, if not the left side."""
     recovers: int | None = None
     """The offset of a refuted step after which this one is right again."""
+    amends: Step | None = None
+    """An earlier step, which this one shows to be wrong after all."""
+    failed: Attempt | None = None
+    """The failure behind an undecided step."""
+    facts: tuple[Relation, ...] = ()
+    """What it states besides its own relation."""
 
 
 @dataclass
@@ -55,14 +62,20 @@ class Chain:
         sign, side = self.line.statement.signs[place], self.line.statement.sides[place + 1]
         blames_left = step.blame is not None and step.blame.end <= step.offset and self._left_is_unconfirmed()
         self.rulings.append(ruling)
-        self.is_broken |= sign.comparison not in ("=", "propto") or (ruling.role is Role.CONDITION and place > 0)
+        self.is_broken |= sign.comparison not in ("=", "propto") or (
+            ruling.role is Role.CONDITION and place > 0
+        )
         if self.is_broken or not isinstance(side.tree, Expr) or ruling.role is Role.NAMING:
             return
-        form = (ruling.basis or self.last_form or Form(side, step.offset))._replace(side=side, offset=step.offset)
+        form = (ruling.basis or self.last_form or Form(side, step.offset))._replace(
+            side=side, offset=step.offset
+        )
         if sign.comparison == "propto" or without_constant(side.tree) != side.tree:
             form = form._replace(proportional=True)
         if step.verdict is Verdict.REFUTED and blames_left:
-            self.forms = {at: old._replace(wrong=True, doubtful=step.offset) for at, old in self.forms.items()}
+            self.forms = {
+                at: old._replace(wrong=True, doubtful=step.offset) for at, old in self.forms.items()
+            }
         elif step.verdict is Verdict.REFUTED and step.echoes is None:
             form = form._replace(wrong=True, doubtful=step.offset)
         elif step.verdict in _UNSETTLED:

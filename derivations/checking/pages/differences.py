@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from derivations.context.naming import OPAQUE
+from derivations.context.knowledge.naming import OPAQUE
 from derivations.formula.latex import to_latex
 from derivations.formula.symbols import Binder
 from derivations.formula.tree import (
@@ -46,7 +46,9 @@ def _costly_terms(tree: Expr) -> list[Expr]:
     """Not those under a sum or an integral, which may vary with its variable."""
     if isinstance(tree, _COSTLY):
         return [] if isinstance(tree, Call) and not tree.given else [tree]
-    return [] if isinstance(tree, Binder) else [term for child in tree.children for term in _costly_terms(child)]
+    return (
+        [] if isinstance(tree, Binder) else [term for child in tree.children for term in _costly_terms(child)]
+    )
 
 
 def _with_atoms(tree: Expr, atoms: dict[Expr, Expr]) -> Expr:

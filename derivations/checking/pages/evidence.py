@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.pages.inquiry import Hearing, hold_all
-from derivations.context.naming import CALLED, as_latex
+from derivations.context.knowledge.naming import CALLED, as_latex
+from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.problem import Problem
-from derivations.context.sizes import is_unnamed
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Call, Density, Derivative, Expr, Index, Sym
 
@@ -25,6 +25,8 @@ class Evidence:
     doubt: str = ""
     is_constrained: bool = False
     """The page has conditions that bear on the step, and that we may not have used to the full."""
+    is_distant: bool = False
+    """It rests on what an earlier section said, perhaps of something else."""
 
     @property
     def problem(self) -> Problem | None:
@@ -39,18 +41,27 @@ class Evidence:
     def is_plain(self) -> bool:
         """Nothing in it is of the kind about which prose says more: a density, a function, a random variable."""
         problem = self.problem
-        if problem is None or self.is_constrained or (self.failed and self.failed.is_tieable):
+        if problem is None or self.is_constrained or self.is_distant or (self.failed and self.failed.ties):
             return False
-        return not problem.claim.holds(Call, Density) and all(known.law for known in problem.setting.random.values())
+        return not problem.claim.holds(Call, Density) and all(
+            known.law for known in problem.setting.random.values()
+        )
 
     @property
     def is_worth_a_search(self) -> bool:
-        return self.failed is not None and len(self.lone) <= _LONE_LIMIT and (self.failed.misshapen or not self.doubt)
+        if self.failed is None:
+            return False
+        written = free_symbols(self.failed.claim.named(self.failed.scope))
+        return sum(atom in written or not isinstance(atom, Sym) for atom in self.lone) <= _LONE_LIMIT
 
     @property
     def unknowns(self) -> int:
         problem = self.problem
-        return sum(not problem.setting.variables[s].is_size for s in free_symbols(problem.claim)) if problem else 0
+        return (
+            sum(not problem.setting.variables[s].is_size for s in free_symbols(problem.claim))
+            if problem
+            else 0
+        )
 
     @property
     def reason(self) -> str:
@@ -88,7 +99,12 @@ def weigh(hearing: Hearing) -> Evidence:
     if failures:
         whole = _of(min(reversed(failures), key=lambda tried: len(lone_in(tried))))
         whole = replace(whole, doubt=whole.doubt or ("" if fullest.fails else fullest.obstacle))
-    if whole.doubt and hearing.part and not (part := _of(hearing.part)).doubt and not part.lone:
+    if (
+        whole.doubt
+        and hearing.part
+        and not (part := _of(hearing.part)).doubt
+        and (not part.lone or not failures)
+    ):
         return replace(part, is_constrained=True)
     return replace(whole, is_constrained=hearing.is_constrained)
 
@@ -102,7 +118,9 @@ def lone_in(tried: Attempt) -> tuple[Hashable, ...]:
     assert tried.posed is not None
     problem = tried.posed.problem
     left, right = (dict.fromkeys(_unknowns(side)) for side in problem.claim.children[:2])
-    explained = {symbol for atom in left | right if isinstance(atom, Sym) for symbol in _explained(atom, problem)}
+    explained = {
+        symbol for atom in left | right if isinstance(atom, Sym) for symbol in _explained(atom, problem)
+    }
     return tuple(atom for atom in left | right if (atom in left) != (atom in right) and atom not in explained)
 
 

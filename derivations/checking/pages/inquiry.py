@@ -8,12 +8,12 @@ from itertools import islice
 
 from derivations.checking.attempts import WITNESS_WORK, Attempt, Claim, attempt, hear, prepare
 from derivations.checking.pages.differences import changed_parts
-from derivations.context.expansion import Hold, hold_nothing
-from derivations.context.facts import Condition, Definition, Distributed, Fact
-from derivations.context.kinds import SCALAR
-from derivations.context.ledger import Ledger
-from derivations.context.naming import Names
-from derivations.context.scope import Scope
+from derivations.context.knowledge.facts import Condition, Definition, Distributed, Fact
+from derivations.context.knowledge.kinds import SCALAR
+from derivations.context.knowledge.naming import Names
+from derivations.context.knowledge.scope import Scope
+from derivations.context.meaning.expansion import Hold, hold_nothing
+from derivations.context.page.ledger import Ledger
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Call,
@@ -21,6 +21,7 @@ from derivations.formula.tree import (
     Derivative,
     Expectation,
     Expr,
+    Index,
     Integral,
     Limit,
     Mul,
@@ -85,13 +86,19 @@ class Inquiry:
                 return replace(hearing, success=tried)
             hearing.failures.append(tried)
         if not hearing.success:
-            hearing.is_constrained = bool(self._cited or self._conditions())
+            hearing.is_constrained = any(isinstance(f, Condition) for f in self._cited) or bool(
+                self._conditions()
+            )
             self._try_readings(hearing)
         return hearing if hearing.success else self._with_local_shapes(hearing)
 
     def _try_part(self, hearing: Hearing) -> None:
         """What the sides have in common need not be understood, nor computed."""
-        if not isinstance(self._named, Relation) or self._named.comparison != "=" or len(self._claim.parts) != 2:
+        if (
+            not isinstance(self._named, Relation)
+            or self._named.comparison != "="
+            or len(self._claim.parts) != 2
+        ):
             return
         parts = changed_parts(*self._claim.parts, self._is_scalar)
         if parts != self._claim.parts:
@@ -107,16 +114,47 @@ class Inquiry:
     def _with_facts(self) -> Iterator[Attempt]:
         scope = self._scope
         holds: list[Hold] = [hold_all, self._hold_but_lone, self._hold_common, hold_nothing]
+        yield from self._as_a_general_law()
         yield from self._by_later_law()
         for hold in holds:
             yield from self._anew(scope, hold)
-        if extra := [*self._cited_definitions(), *self._cases(), *self._results()]:
+        cases = [fact for fact in self._cases() if fact not in self._cited]
+        if extra := [*self._cited_definitions(), *cases, *self._results(), *self._unconfirmed()]:
             scope = scope.plus(extra)
             for hold in holds[1:]:
-                yield from self._anew(scope, hold)
+                yield from (replace(t, is_special=_uses(t, cases)) for t in self._anew(scope, hold))
         for facts, hold in self._last_resorts():
             cited = all(fact in self._cited for fact in facts)
-            yield from (t for t in self._anew(scope.plus(facts), hold, _CONDITION_WORK) if t.holds or cited)
+            yield from (
+                replace(t, is_special=not cited)
+                for t in self._anew(scope.plus(facts), hold, _CONDITION_WORK)
+                if t.holds or cited
+            )
+
+    def _as_a_general_law(self) -> Iterator[Attempt]:
+        named, ledger = self._named, self._ledger
+        chancy = named.holds(Expectation, Covariance) or any(
+            isinstance(n, Call) and isinstance(n.function, Index) for n in named.walk()
+        )
+        hidden = named.holds(Derivative, Integral, Call) and any(
+            map(ledger.definition_of, free_symbols(named))
+        )
+        if chancy and not hidden and (not named.holds(Call) or self._has_lawful_symbol()):
+            tried = attempt(self._claim, self._ledger.general_scope(self._named))
+            if tried.holds and tried.posed and not tried.posed.doubts and not self._hides_arrays(tried.scope):
+                yield tried
+
+    def _has_lawful_symbol(self) -> bool:
+        calls = (node for node in self._named.walk() if isinstance(node, Call))
+        return any(map(self._scope.is_random, free_symbols(self._named))) or any(
+            map(self._ledger.definition_of, calls)
+        )
+
+    def _hides_arrays(self, scope: Scope) -> bool:
+        differs = any(
+            scope.kinds.of(name) is not self._scope.kinds.of(name) for name in free_symbols(self._named)
+        )
+        return differs and self._multiplies_arrays()
 
     def _by_later_law(self) -> Iterator[Attempt]:
         """A statistic's law may stand in for its definition, if what it is made of is not there beside it."""
@@ -124,7 +162,8 @@ class Inquiry:
         if not any(isinstance(node, Expectation | Covariance) for node in self._named.walk()):
             return
         laws = [law for symbol in self._reach() if (law := results.latest(Distributed, symbol))]
-        for tried in self._anew(self._scope.plus(laws), hold_nothing) if laws else ():
+        if laws:
+            tried = attempt(self._claim, self._scope.plus(laws))
             if tried.holds and tried.posed and len(tried.posed.problem.setting.random) == 1:
                 yield tried
 
@@ -144,7 +183,11 @@ class Inquiry:
             yield wrong, hold_nothing
         cited = [fact for fact in self._cited if isinstance(fact, Condition)]
         conditions = self._conditions()
-        groups = [cited, *([condition] for condition in conditions), conditions if len(conditions) > 1 else []]
+        groups = [
+            cited,
+            *([condition] for condition in conditions),
+            conditions if len(conditions) > 1 else [],
+        ]
         for group in filter(None, groups):
             yield group, hold_all
             if len(self._heard) > 1:
@@ -164,7 +207,9 @@ class Inquiry:
         self._is_complete[scope] = not asked
         if prepared.posed is None:
             yield prepared
-        elif all(earlier.posed and earlier.posed.problem != prepared.posed.problem for earlier in self._heard):
+        elif all(
+            earlier.posed and earlier.posed.problem != prepared.posed.problem for earlier in self._heard
+        ):
             self._heard.append(hear(prepared, work=work))
             yield self._heard[-1]
 
@@ -190,8 +235,21 @@ class Inquiry:
             ):
                 yield from reversed(list(self._ledger.cases.find(Definition, symbol)))
 
+    def _unconfirmed(self) -> Iterator[Fact]:
+        keys = {*self._reach(), *(node.function for node in self._named.walk() if isinstance(node, Call))}
+        for key in sorted(keys, key=repr):
+            value, stated = (
+                facts.latest(Definition, key) for facts in (self._ledger.unconfirmed, self._scope.facts)
+            )
+            if value and (stated is None or stated.offset == value.offset):
+                yield value
+
     def _results(self) -> Iterator[Fact]:
-        for kind in {type(node): None for node in self._named.walk() if isinstance(node, Expectation | Covariance | Derivative)}:
+        for kind in {
+            type(node): None
+            for node in self._named.walk()
+            if isinstance(node, Expectation | Covariance | Derivative)
+        }:
             yield from reversed(list(self._ledger.results.find(Definition, kind)))
 
     def _conditions(self) -> list[Condition]:
@@ -218,21 +276,40 @@ class Inquiry:
         if self._scope is not self._ledger.scope:
             return hearing
         local = self._ledger.local_scope([self._named])
-        if all(local.kinds.of(symbol) is self._scope.kinds.of(symbol) for symbol in free_symbols(self._named)):
+        if all(
+            local.kinds.of(symbol) is self._scope.kinds.of(symbol) for symbol in free_symbols(self._named)
+        ):
             return hearing
         other = Inquiry(self._ledger, self._claim, self._cites, local).hear()
-        unsure = all(tried.misshapen or (tried.posed and tried.posed.doubts) for tried in hearing.failures)
+        unsure = all(not tried.fails or (tried.posed and tried.posed.doubts) for tried in hearing.failures)
         if other.success and not unsure and self._multiplies_arrays():
-            return replace(hearing, excused="it holds for scalars, but the page uses these letters for matrices")
-        return other if other.success or (unsure and not all(t.misshapen for t in other.failures)) else hearing
+            return replace(
+                hearing, excused="it holds for scalars, but the page uses these letters for matrices"
+            )
+        return (
+            other
+            if other.success
+            or (not any(t.fails for t in hearing.failures) and any(t.fails for t in other.failures))
+            else hearing
+        )
 
     def _multiplies_arrays(self) -> bool:
         products = (node for node in self._named.walk() if isinstance(node, Mul))
-        return any(sum(self._scope.kinds.of(factor) is not SCALAR for factor in node.factors) > 1 for node in products)
+        return any(
+            sum(self._scope.kinds.of(factor) is not SCALAR for factor in node.factors) > 1
+            for node in products
+        )
+
+
+def _uses(tried: Attempt, facts: Sequence[Fact]) -> bool:
+    return tried.posed is not None and any(fact in facts for fact in tried.posed.facts)
 
 
 def _bears_on(relation: Expr, symbols: dict[Sym, None], names: Names) -> bool:
     """Whether a condition brings in nothing new, and is one that can be solved."""
     own = [symbol for symbol in free_symbols(relation) if symbol not in names.sizes | names.indices]
+    is_equation = isinstance(relation, Relation) and relation.comparison == "="
     hard = any(isinstance(node, Derivative | Integral | Limit) for node in relation.walk())
-    return not hard and sum(symbol not in symbols and symbol.letter not in "I01" for symbol in own) <= (len(own) > 2)
+    return not hard and sum(symbol not in symbols and symbol.letter not in "I01" for symbol in own) <= (
+        len(own) > 2 and is_equation
+    )

@@ -8,11 +8,12 @@ from functools import partial
 from derivations.checking.attempts import STEP_WORK, between
 from derivations.checking.pages.chain import Chain, Role, Ruling
 from derivations.checking.pages.inquiry import Hearing, Inquiry
+from derivations.checking.pages.slips import hides_a_slip
 from derivations.checking.pages.solving import Equation
 from derivations.checking.step import Step, Verdict
 from derivations.checking.verdict import confirmed
-from derivations.context.ledger import Form, Ledger
-from derivations.context.naming import as_latex
+from derivations.context.knowledge.naming import as_latex
+from derivations.context.page.ledger import Form, Ledger
 from derivations.context.posing import up_to, without_constant
 from derivations.formula.budget import Budget
 from derivations.formula.tree import Call
@@ -44,10 +45,15 @@ class Link:
         """Try the right side against `left`. All along a chain, what varies is the first side's argument."""
         claim = between(self.sign.comparison, left, self.right_side, self.effort)
         head = self.line.trees[0]
-        loose = self.sign.comparison == "propto" or any(without_constant(part) != part for part in claim.parts)
+        loose = self.sign.comparison == "propto" or any(
+            without_constant(part) != part for part in claim.parts
+        )
         if loose and head is not None and head.holds(Call):
             claim = replace(claim, join=partial(up_to, self.sign.comparison, head, self.ledger.scope))
-        return Inquiry(self.ledger, claim, self.sign.cites).hear()
+        hearing = Inquiry(self.ledger, claim, self.sign.cites).hear()
+        if hides_a_slip(hearing):
+            return replace(hearing, success=None, failures=[t for t in hearing.failures if not t.is_special])
+        return hearing
 
     def assumed(self, reason: str, role: Role = Role.LINK) -> Ruling:
         return Ruling(replace(self.step, verdict=Verdict.ASSUMED, reason=reason), role)
@@ -61,9 +67,13 @@ class Link:
     def confirmed(self, hearing: Hearing, basis: Form | None = None, role: Role = Role.LINK) -> Ruling:
         assert hearing.success is not None
         assert hearing.success.posed is not None
+        if hearing.success.ties:
+            self.ledger.learn_sizes(hearing.success.posed.problem.setting, hearing.success.ties.values())
         for fact in hearing.success.posed.facts:
             if fact in self.ledger.doubtful and fact.source is not None:
-                return self.conditional("it rests on an earlier step that does not hold", as_latex(fact.source))
+                return self.conditional(
+                    "it rests on an earlier step that does not hold", as_latex(fact.source)
+                )
         if self.is_goal and basis and basis.doubtful is not None:
             return self.conditional("it agrees with the proof, but not every step of the proof is confirmed")
         step = replace(self.step, reading=hearing.reading.description if hearing.reading else "")

@@ -8,9 +8,9 @@ from functools import partial, reduce
 
 from derivations.checking.attempts import Claim
 from derivations.checking.pages.inquiry import Hearing, Inquiry
+from derivations.context.knowledge.lines import Line
 from derivations.context.laws import density_call
-from derivations.context.ledger import Form, Ledger
-from derivations.context.lines import Line
+from derivations.context.page.ledger import Form, Ledger
 from derivations.formula.budget import Budget
 from derivations.formula.tree import ONE, Call, Expr, Integral, Mul, Relation, Sym, UpTo
 
@@ -27,11 +27,15 @@ def by_normalising(ledger: Ledger, line: Line, place: int, effort: Budget) -> He
         return None
     for form, hidden in list(_joints(ledger, head))[:_JOINTS]:
         assert isinstance(form.side.tree, Expr)
-        claim = Claim((form.side, side), (form.side.tree, side.tree), partial(_proportional, variables, hidden), effort)
+        claim = Claim(
+            (form.side, side), (form.side.tree, side.tree), partial(_proportional, variables, hidden), effort
+        )
         hearing = Inquiry(ledger, claim).hear()
         if hearing.success and right is not None:
             mass = replace(claim, join=partial(_has_mass_one, variables))
-            return hearing if _is_normalised(right, variables) or Inquiry(ledger, mass).hear().success else None
+            return (
+                hearing if _is_normalised(right, variables) or Inquiry(ledger, mass).hear().success else None
+            )
     return None
 
 

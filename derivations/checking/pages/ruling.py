@@ -7,21 +7,20 @@ from dataclasses import replace
 from derivations.checking.attempts import attempt, between
 from derivations.checking.pages.chain import Role, Ruling
 from derivations.checking.pages.evidence import weigh
-from derivations.checking.pages.failure import Failure
+from derivations.checking.pages.failure import UNEQUAL, Failure
 from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
 from derivations.checking.pages.posteriors import by_normalising
-from derivations.checking.pages.slips import stray_argument
 from derivations.checking.pages.solving import follows, premises
-from derivations.checking.step import Verdict
+from derivations.checking.step import Repair, Verdict
 from derivations.checking.verdict import refuted
-from derivations.context.domains import is_name
-from derivations.context.facts import Definition
-from derivations.context.ledger import Form
-from derivations.context.naming import run_of
-from derivations.context.stating import defining
-from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Expr
+from derivations.context.knowledge.domains import is_name
+from derivations.context.knowledge.facts import Definition
+from derivations.context.knowledge.naming import CALLED, as_latex, run_of
+from derivations.context.knowledge.stating import defining
+from derivations.context.page.ledger import Form
+from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.tree import Add, Call, Div, Expr, Index, Mul, Neg, Num, Pow, Sym
 
 
 def rule_on(link: Link) -> Ruling:
@@ -70,11 +69,12 @@ def _inequality(link: Link) -> Ruling:
 
 
 def _equation(link: Link) -> Ruling:
-    if stray := stray_argument(link):
+    if stray := _stray_argument(link):
         return stray
     forms = link.earlier_forms()
     latest = forms.pop(0) if link.place == 0 and forms else None
     fresh = latest is None and link.ledger.is_fresh(link.left) and bool(defining(link.left, link.right))
+    fresh &= link.place == 0 or not isinstance(link.left, Call) or all(map(is_name, link.left.args))
     tight, loose = premises(link.line, link.equations, fresh) if link.place == 0 else (None, [])
     solving = tight and follows(link.ledger, tight, link.line, link.effort)
     if solving and solving.success and tight and tight.is_open:
@@ -115,15 +115,57 @@ def _rests_on_itself(link: Link, hearing: Hearing) -> bool:
     return link.is_goal and any(isinstance(fact, Definition) and fact.offset in own for fact in facts)
 
 
-def _after_a_detour(link: Link, direct: Hearing, other: Hearing, basis: Form, previous: Form | None) -> Ruling:
+def _after_a_detour(
+    link: Link, direct: Hearing, other: Hearing, basis: Form, previous: Form | None
+) -> Ruling:
     if previous is None or previous.doubtful == basis.doubtful:
         return link.confirmed(other, basis)
     recovers = previous.doubtful if previous.wrong else None
     if link.place == 0:
         return replace(link.confirmed(other, basis), recovers=recovers)
     failed = weigh(direct).failed
+    before = link.chain.rulings[-1]
+    amends = None
+    if failed and before.failed and previous.doubtful == before.step.offset and _is_a_mere_detour(link):
+        recovers, amends = before.step.offset, refuted(before.step, before.failed, UNEQUAL)
     if recovers is None or failed is None:
         reason = "it equals an earlier line, but we could not link it to the one before"
         return replace(link.undecided(reason), basis=basis)
-    step = refuted(replace(link.step, echoes=recovers), failed, "this line does not equal the one before")
-    return Ruling(step, basis=basis, recovers=recovers)
+    step = refuted(replace(link.step, echoes=recovers), failed, UNEQUAL)
+    return Ruling(step, basis=basis, recovers=recovers, amends=amends)
+
+
+def _is_a_mere_detour(link: Link) -> bool:
+    """Whether the line between two equal ones has nothing of its own, by which it might equal them too."""
+    around = [tree for tree in (link.line.trees[link.place - 1], link.right) if tree]
+    kinds = {type(node) for tree in around for node in tree.walk()} | {Mul, Div, Add, Neg, Num, Pow}
+    known = {symbol for tree in around for symbol in free_symbols(tree)}
+    return kinds.issuperset(map(type, link.left.walk())) and all(
+        symbol in known or link.ledger.definition_of(symbol) or CALLED in symbol.accents
+        for symbol in free_symbols(link.left)
+    )
+
+
+def _stray_argument(link: Link) -> Ruling | None:
+    """In `Q(p) = F^{-1}(x)`, a function of p is set equal to one of an x that nothing explains."""
+    match link.left, link.right:
+        case Call(first, (Sym() as meant,), ()), Call(second, (Sym() as found,), ()):
+            letters = all(
+                name == Sym(name.letter.lower()) and len(name.letter) == 1 for name in (meant, found)
+            )
+        case _:
+            return None
+    ledger = link.ledger
+    explained = any(
+        ledger.definition_of(name) or ledger.cases.latest(Definition, name) for name in (meant, found)
+    )
+    both_named = isinstance(first, Index) and any(
+        isinstance(n, Index) and n.indices == first.indices for n in second.walk()
+    )
+    inverse = stem(second) is None and (both_named or (ledger.is_fresh(link.left) and not explained))
+    if not letters or meant == found or not inverse or link.place or found.span is None:
+        return None
+    old, new = as_latex(found), as_latex(meant)
+    reason = f"the right side has {old} where the left side's argument is {new}"
+    repair = Repair(found.span, new, f"{new} in place of {old}")
+    return Ruling(replace(link.step, verdict=Verdict.REFUTED, reason=reason, blame=found.span, repair=repair))

@@ -4,24 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from derivations.checking.attempts import Attempt
-from derivations.checking.pages.chain import Ruling
+from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.pages.evidence import Evidence
-from derivations.checking.pages.link import Link
+from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.repairs import find_mend
-from derivations.checking.step import Repair, Verdict
-from derivations.context.facts import Definition
-from derivations.context.matching import plain
-from derivations.context.naming import as_latex
+from derivations.checking.step import Repair
+from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.kinds import is_capital
+from derivations.context.knowledge.naming import as_latex
 from derivations.context.problem import Problem
+from derivations.formula.budget import Budget
 from derivations.formula.edits import Edit
+from derivations.formula.slips import Site
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
-from derivations.formula.tree import ZERO, Call, Covariance, Expectation, Expr, Index, Reduction, Span, Sym
+from derivations.formula.tree import (
+    ZERO,
+    Add,
+    Call,
+    Covariance,
+    Expectation,
+    Expr,
+    Index,
+    Reduction,
+    Relation,
+    Span,
+    Sym,
+)
 
-_REPAIR_WORK = 120_000
+_REPAIR_WORK = 160_000
+PLAIN_SLIPS = ("sign", "number", "exponent")
 _RENAMINGS = ("name", "index", "limit")
 
 
@@ -31,20 +46,73 @@ class Slip(NamedTuple):
     repair: Repair | None = None
     is_trivial: bool = False
     """The repair does no more than make one side a copy of the other."""
+    kind: str = ""
 
 
 def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Sequence[int]) -> Slip | None:
+    is_chancy = any(part.holds(Expectation, Covariance) for part in failed.claim.parts)
+
     def is_telling(place: int, edit: Edit) -> bool:
         """To drop or rename what the page leaves unexplained is no repair: it may be zero, or just that."""
         before, after = edit.site.node, edit.correction
-        if edit.kind in _RENAMINGS:
-            return not evidence.lone or _is_near(edit, in_chain)
-        if not in_chain and sum(isinstance(n, Call) for n in before.walk()) > sum(isinstance(n, Call) for n in after.walk()):
+        if evidence.is_distant and edit.kind not in PLAIN_SLIPS:
             return False
-        return not evidence.lone or _names(failed.claim.parts[place]) == _names(edit.tree)
+        if isinstance(before, Sym) and before.font == "cal":
+            return False
+        if edit.kind in _RENAMINGS:
+            return _is_near(edit, in_chain) if evidence.lone else _keeps_its_case(before, after)
+        if isinstance(before, Sym) and before.letter.isupper() and _is_in_an_event(edit.site):
+            return False
+        if not in_chain and _count(Call, after) < _count(Call, before):
+            return False
+        grows = _count(Sym, after) > _count(Sym, before) or (edit.kind == "offset" and not in_chain)
+        if evidence.lone or numeric(failed.claim.parts[place]) is not None:
+            return not grows and _names(failed.claim.parts[place]) == _names(edit.tree)
+        return not grows or edit.kind == "offset" or (in_chain and not is_chancy)
 
     mend = find_mend(failed, places, _REPAIR_WORK, is_telling)
-    return mend and Slip("", mend.blame, mend.repair, mend.is_trivial)
+    return mend and Slip(
+        "", mend.blame, mend.repair, mend.is_trivial or _concludes_nothing(mend.mended), mend.edit.kind
+    )
+
+
+def hides_a_slip(hearing: Hearing) -> bool:
+    """A step that holds in some special case, but is one sign or digit away from holding in all."""
+    failed = next(
+        (tried for tried in reversed(hearing.failures) if tried.fails and not tried.is_special), None
+    )
+    if failed is None or hearing.success is None or not hearing.success.is_special:
+        return False
+    places = (len(failed.claim.parts) - 1,)
+    mend = find_mend(failed, places, _REPAIR_WORK // 4, lambda _, edit: edit.kind in ("sign", "number"))
+    return mend is not None
+
+
+def _concludes_nothing(mended: Attempt) -> bool:
+    """Anything implies an identity."""
+    claim = mended.claim
+    conclusion = replace(
+        claim, parts=claim.parts[2:], join=partial(Relation, "="), effort=Budget(_REPAIR_WORK)
+    )
+    return len(claim.parts) == 4 and attempt(conclusion, mended.scope, mended.hold).holds
+
+
+def _count(kind: type[Expr], tree: Expr) -> int:
+    return isinstance(tree, kind) + sum(_count(kind, child) for child in tree.children)
+
+
+def _is_in_an_event(site: Site) -> bool:
+    return isinstance(site.holder, Relation) or (isinstance(site.holder, Index) and site.position > 0)
+
+
+def _keeps_its_case(before: Expr, after: Expr) -> bool:
+    old, new = stem(before), stem(after)
+    return (
+        old is None
+        or new is None
+        or is_capital(old) == is_capital(new)
+        or old.letter.lower() == new.letter.lower()
+    )
 
 
 def _names(tree: Expr) -> set[Expr]:
@@ -52,13 +120,17 @@ def _names(tree: Expr) -> set[Expr]:
 
 
 def _is_near(edit: Edit, in_chain: bool) -> bool:
-    r"""`x_0` for `x_o`, or in a chain one letter for another. `\hat\mu` for `\mu` is too often meant."""
-    old, new = stem(edit.site.node), stem(edit.correction)
-    if old is None or new is None or isinstance(edit.site.holder, Index):
-        return edit.kind != "name" or old is not None
-    if old != new and plain(old) == plain(new):
+    r"""`x_0` for `x_o`, or in a chain one letter for another. `\hat\mu` or `\mu_i` for `\mu` is too often meant."""
+    old, new = edit.site.node, edit.correction
+    if isinstance(edit.site.holder, Index):
+        return edit.site.position > 0 and not isinstance(new, Add)
+    if not isinstance(old, Sym) or not isinstance(new, Sym):
         return False
-    return old.letter == new.letter or (in_chain and old.letter.lower() != new.letter.lower())
+    if old.letter.lower() == new.letter.lower():
+        return bool(old.label and new.label) and (old.font, old.accents) == (new.font, new.accents)
+    return (
+        in_chain and _keeps_its_case(old, new) and not (old.label or new.label or old.accents or new.accents)
+    )
 
 
 def visible_slip(evidence: Evidence) -> Slip | None:
@@ -69,8 +141,12 @@ def visible_slip(evidence: Evidence) -> Slip | None:
 def _pulled_out(problem: Problem) -> Slip | None:
     """A random variable that one side has only under expectations, and the other also outside them."""
     sides = problem.claim.children[:2]
-    averages = [{node: ZERO for node in side.walk() if isinstance(node, Expectation | Covariance)} for side in sides]
-    left, right = (free_symbols(swap(side, dict(hidden))) for side, hidden in zip(sides, averages, strict=True))
+    averages = [
+        {node: ZERO for node in side.walk() if isinstance(node, Expectation | Covariance)} for side in sides
+    ]
+    left, right = (
+        free_symbols(swap(side, dict(hidden))) for side, hidden in zip(sides, averages, strict=True)
+    )
     for symbol in problem.setting.random:
         inside = all(any(symbol in free_symbols(node) for node in nodes) for nodes in averages)
         if inside and (symbol in left) != (symbol in right):
@@ -82,29 +158,14 @@ def _lost_index(problem: Problem) -> Slip | None:
     """A sum of `w` where the other side has a sum of `w_j`."""
     sides = problem.claim.children[:2]
     for side, other in (sides, sides[::-1]):
-        indexed = {Sym(name.letter) for node in other.walk() if isinstance(node, Index) and (name := stem(node))}
+        indexed = {
+            Sym(name.letter) for node in other.walk() if isinstance(node, Index) and (name := stem(node))
+        }
         for node in side.walk():
             if isinstance(node, Reduction) and node.variable not in free_symbols(node.body):
                 for symbol in free_symbols(node.body):
                     if symbol in indexed and symbol not in free_symbols(other):
-                        return Slip(f"{as_latex(symbol)} lacks its index, {as_latex(node.variable)}", symbol.span)
+                        return Slip(
+                            f"{as_latex(symbol)} lacks its index, {as_latex(node.variable)}", symbol.span
+                        )
     return None
-
-
-def stray_argument(link: Link) -> Ruling | None:
-    """In `Q(p) = F^{-1}(x)`, a function of p is set equal to one of an x that nothing explains."""
-    match link.left, link.right:
-        case Call(first, (Sym() as meant,), ()), Call(second, (Sym() as found,), ()):
-            letters = all(name == Sym(name.letter.lower()) and len(name.letter) == 1 for name in (meant, found))
-        case _:
-            return None
-    ledger = link.ledger
-    explained = any(ledger.definition_of(name) or ledger.cases.latest(Definition, name) for name in (meant, found))
-    both_named = isinstance(first, Index) and any(isinstance(n, Index) and n.indices == first.indices for n in second.walk())
-    inverse = stem(second) is None and (both_named or ledger.is_fresh(link.left))
-    if not letters or meant == found or explained or not inverse or link.place or found.span is None:
-        return None
-    old, new = as_latex(found), as_latex(meant)
-    reason = f"the right side has {old} where the left side's argument is {new}"
-    repair = Repair(found.span, new, f"{new} in place of {old}")
-    return Ruling(replace(link.step, verdict=Verdict.REFUTED, reason=reason, blame=found.span, repair=repair))

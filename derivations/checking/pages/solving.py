@@ -6,17 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from derivations.checking.attempts import Claim, hear, prepare
+from derivations.checking.attempts import Claim, attempt, hear, prepare
 from derivations.checking.pages.inquiry import Hearing
-from derivations.context.expansion import Hold
-from derivations.context.facts import Definition, Fact
-from derivations.context.ledger import Ledger
-from derivations.context.lines import Line
-from derivations.context.matching import plain
+from derivations.context.knowledge.domains import is_zero
+from derivations.context.knowledge.facts import Definition, Fact
+from derivations.context.knowledge.lines import Line
+from derivations.context.meaning.expansion import Hold
+from derivations.context.meaning.matching import plain
+from derivations.context.page.ledger import Ledger
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
-from derivations.formula.tree import ZERO, Derivative, Expr, Logic, Relation, Sym
+from derivations.formula.tree import ZERO, Derivative, Expr, Logic, Neg, Relation, Sym, minus
 from derivations.reading.page import Side
 
 _WORK = 50_000
@@ -32,7 +33,9 @@ class Equation(NamedTuple):
     """It is being solved, and is no definition or identity."""
 
 
-def premises(line: Line, equations: Sequence[Equation], defines: bool) -> tuple[Equation | None, list[Equation]]:
+def premises(
+    line: Line, equations: Sequence[Equation], defines: bool
+) -> tuple[Equation | None, list[Equation]]:
     """The equation that an arrow or the next row ties this line to, and others that it may follow from."""
     statement = line.statement
     if not line.is_equation or not equations:
@@ -60,14 +63,25 @@ def follows(ledger: Ledger, premise: Equation, line: Line, effort: Budget) -> He
     claim = Claim(sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, effort)
     hearing = Hearing(claim)
     for renaming, hold in _ways(ledger, claim.named(ledger.scope), premise):
+        same = attempt(replace(claim, join=_same_balance), ledger.scope.plus(renaming), hold)
+        if same.holds:
+            return replace(hearing, success=same)
         tried = prepare(claim, ledger.scope.plus(renaming), hold)
-        if tried.posed and any(other.posed and other.posed.problem == tried.posed.problem for other in hearing.failures):
+        if tried.posed and any(
+            other.posed and other.posed.problem == tried.posed.problem for other in hearing.failures
+        ):
             continue
         tried = hear(tried, work=_WORK) if tried.posed else tried
         if tried.holds:
             return replace(hearing, success=tried)
         hearing.failures.append(tried)
     return hearing
+
+
+def _same_balance(*trees: Expr) -> Expr:
+    """A row that rewrites the sides, or moves terms across, is confirmed without solving anything."""
+    before, after = minus(*trees[:2]), minus(*trees[2:])
+    return Relation("=", before, Neg(after) if is_zero(trees[1]) and is_zero(trees[2]) else after)
 
 
 def _ways(ledger: Ledger, inference: Expr, premise: Equation) -> Iterator[tuple[list[Fact], Hold]]:
@@ -89,7 +103,9 @@ def _ways(ledger: Ledger, inference: Expr, premise: Equation) -> Iterator[tuple[
     def is_being_solved(term: Expr) -> bool:
         definition = ledger.definition_of(term)
         return (
-            definition is not None and (definition.offset or 0) >= premise.line.offset and stem(term) in unknowns
+            definition is not None
+            and (definition.offset or 0) >= premise.line.offset
+            and stem(term) in unknowns
         )
 
     yield renaming, is_held

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from derivations.context.scope import UNNAMED
+from derivations.context.knowledge.scope import UNNAMED
 from derivations.context.shapes import size_product, size_sum
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import ONE, Add, Expr, Mul, Sym, minus

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from derivations.context.naming import Names
+from derivations.context.knowledge.naming import Names
 from derivations.formula.tree import Expr, Index, Relation
 from derivations.reading.page import Statement
 
@@ -29,7 +29,9 @@ class Line:
 def line_of(statement: Statement, names: Names) -> Line:
     laws = [False, *(sign.comparison == "sim" for sign in statement.signs)]
     trees = (
-        tree if tree is None or (is_law and isinstance(tree, Index)) else names.resolve(tree)  # t_n is no entry
+        tree
+        if tree is None or (is_law and isinstance(tree, Index))
+        else names.resolve(tree)  # t_n is no entry
         for tree, is_law in zip(written_sides(statement), laws, strict=True)
     )
     return Line(statement, tuple(trees))

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
-from derivations.context.domains import numeric
 from derivations.context.errors import MeaningError, ShapeError
-from derivations.context.facts import Bounded, Sized
-from derivations.context.kinds import MATRIX
-from derivations.context.naming import OPAQUE, as_latex, called
+from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.facts import Bounded, Sized
+from derivations.context.knowledge.kinds import MATRIX
+from derivations.context.knowledge.naming import OPAQUE, as_latex, called
+from derivations.context.knowledge.scope import Notes, Scope
+from derivations.context.meaning.sizes import Sizes, is_unnamed
 from derivations.context.problem import SCALAR, Axis, Shape, Variable
-from derivations.context.scope import Notes, Scope
 from derivations.context.shapes import Shapes, count_of, size_sum
-from derivations.context.sizes import Sizes, is_unnamed
 from derivations.formula.functions import ELEMENTARY
 from derivations.formula.symbols import free_symbols, substitute
 from derivations.formula.tree import (
@@ -120,7 +120,9 @@ class Fitter:
             structured = any(fact.domain.structure for fact in self._scope.facts.find(Bounded, symbol))
             if structured and kind is MATRIX:
                 self.sizes.unify(*sizes)
-            variable = self.variables[symbol] = Variable(symbol, Shape(*sizes) if any(kind.value) else SCALAR, (None,) * axes)
+            variable = self.variables[symbol] = Variable(
+                symbol, Shape(*sizes) if any(kind.value) else SCALAR, (None,) * axes
+            )
         return variable
 
     def _reduction(self, tree: Reduction) -> Expr:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from derivations.context.chance import Describer, random_symbols
-from derivations.context.counting import Counts
-from derivations.context.densities import fill
-from derivations.context.domains import (
+from derivations.context.errors import MeaningError
+from derivations.context.knowledge.domains import (
     COUNTING,
     NATURAL,
     POSITIVE,
@@ -17,13 +15,15 @@ from derivations.context.domains import (
     meet,
     numeric,
 )
-from derivations.context.errors import MeaningError
-from derivations.context.facts import Bounded, Condition, Definition, Distributed, Fact, Ranged
-from derivations.context.naming import as_latex
-from derivations.context.positivity import simple_domains
+from derivations.context.knowledge.facts import Bounded, Condition, Definition, Distributed, Fact, Ranged
+from derivations.context.knowledge.naming import as_latex
+from derivations.context.knowledge.positivity import simple_domains
+from derivations.context.meaning.densities import fill
+from derivations.context.meaning.translation import Translation
+from derivations.context.meaning.usual import entries_of
 from derivations.context.problem import SCALAR, Axis, Domain, Randomness, Setting, Shape, Variable
-from derivations.context.translation import Translation
-from derivations.context.usual import entries_of
+from derivations.context.setting.chance import Describer, random_symbols
+from derivations.context.setting.counting import Counts
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
@@ -212,7 +212,7 @@ class Assembly:
         if is_size:
             from_zero = symbol not in counts.sizes or (domain.integer and self._may_be_zero(symbol))
             domain = meet(domain, NATURAL if from_zero else COUNTING)
-        elif axis is not None or symbol in counts.indices:
+        elif axis is not None or symbol in counts.indices or symbol in self._fitter.free_indices:
             domain = meet(domain, Domain(integer=True))
         elif symbol in counts.naturals and (self._scope.on_page or not self._is_said_real(symbol)):
             domain = meet(domain, NATURAL) if domain.high is None else domain

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from derivations.context.densities import FilledLaw, fill
-from derivations.context.domains import FLIPPED, as_tree
-from derivations.context.facts import Bounded, Condition, Distributed, Moment, Random
-from derivations.context.kinds import MATRIX, SCALAR, is_capital
-from derivations.context.naming import CALLED
+from derivations.context.knowledge.domains import FLIPPED, as_tree
+from derivations.context.knowledge.facts import Bounded, Condition, Distributed, Moment, Random
+from derivations.context.knowledge.kinds import MATRIX, SCALAR, is_capital
+from derivations.context.knowledge.naming import CALLED
+from derivations.context.knowledge.scope import UNNAMED, Scope
+from derivations.context.meaning.densities import FilledLaw, fill
+from derivations.context.meaning.translation import Translation
 from derivations.context.problem import Law, Randomness, Variable
-from derivations.context.scope import UNNAMED, Scope
-from derivations.context.translation import Translation
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (

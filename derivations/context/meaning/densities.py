@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
-from derivations.context.kinds import SCALAR
+from derivations.context.knowledge.kinds import SCALAR
+from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall
 from derivations.context.prelude import NamedLaw
-from derivations.context.scope import Notes, Scope
 from derivations.formula.symbols import rewrite, substitute
 from derivations.formula.tree import (
     INFINITY,

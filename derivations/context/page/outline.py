@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 
-from derivations.context.domains import numeric
-from derivations.context.facts import Bounded, Definition, Distributed, Fact, Random, Ranged, Sized
-from derivations.context.lines import Line
-from derivations.context.naming import Names
-from derivations.context.prose import concludes, said_in_passing
-from derivations.context.stating import defining, facts_of
+from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.facts import Bounded, Definition, Distributed, Fact, Random, Ranged, Sized
+from derivations.context.knowledge.lines import Line
+from derivations.context.knowledge.naming import Names
+from derivations.context.knowledge.stating import defining, facts_of
+from derivations.context.page.prose import concludes, said_in_passing
 from derivations.formula.symbols import stem
 from derivations.formula.tree import Expr
 
@@ -37,7 +37,11 @@ class Outline:
         """Lines that an "or" follows."""
         main = None
         for line in lines:
-            if main and line.statement.joint in ("for", "if") and line.statement.formula == main.statement.formula:
+            if (
+                main
+                and line.statement.joint in ("for", "if")
+                and line.statement.formula == main.statement.formula
+            ):
                 self.asides[main].append(line)
             else:
                 if main and (line.statement.joint in ("row", "implies", "iff")):
@@ -83,7 +87,12 @@ class Outline:
         for place, line in enumerate(lines):
             while lines[start].statement.formula < line.statement.formula - _REACH and start < place:
                 start += 1
-            if line in self.goals or line.statement.case or line.statement.skipped or line.statement.joint == "or":
+            if (
+                line in self.goals
+                or line.statement.case
+                or line.statement.skipped
+                or line.statement.joint == "or"
+            ):
                 continue
             for fact in facts_of(line, line.offset):
                 keys = {(type(fact), key) for key in fact.keys}

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from derivations.context.domains import is_zero
-from derivations.context.facts import Definition, Distributed, Sized
-from derivations.context.kinds import COLUMN, MATRIX, SCALAR
+from derivations.context.knowledge.domains import is_zero
+from derivations.context.knowledge.facts import Definition, Distributed, Sized
+from derivations.context.knowledge.kinds import COLUMN, MATRIX, SCALAR
+from derivations.context.knowledge.naming import Names, called
+from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall
-from derivations.context.matching import plain
-from derivations.context.naming import Names, called
+from derivations.context.meaning.matching import plain
 from derivations.context.prelude import DEFINITIONS
-from derivations.context.scope import Notes, Scope
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
@@ -115,7 +115,9 @@ def _conditions(call: Call, law: LawCall, scope: Scope) -> tuple[Expr, ...] | No
     """The call's conditions, with parameters for their estimates. None if it is a marginal or a posterior."""
     parameters = {symbol for part in law.parameters for symbol in free_symbols(part)}
     given = tuple(
-        substitute(part, {s: plain(s) for s in free_symbols(part) if s not in parameters and plain(s) in parameters})
+        substitute(
+            part, {s: plain(s) for s in free_symbols(part) if s not in parameters and plain(s) in parameters}
+        )
         for part in call.given
     )
     shown = {symbol for part in given for symbol in free_symbols(part)}
@@ -127,7 +129,9 @@ def _conditions(call: Call, law: LawCall, scope: Scope) -> tuple[Expr, ...] | No
         return any(not _kin(symbol, scope).isdisjoint(_kin(other, scope)) for other in others)
 
     needed = (s for s in parameters if s in scope.names.conditioned and is_varied(s))
-    fitting = all(is_among(s, shown) for s in needed) and all(is_among(s, parameters) for s in shown if is_varied(s))
+    fitting = all(is_among(s, shown) for s in needed) and all(
+        is_among(s, parameters) for s in shown if is_varied(s)
+    )
     return given if fitting else None
 
 

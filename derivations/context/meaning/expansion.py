@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from derivations.context.domains import numeric
 from derivations.context.errors import MeaningError
-from derivations.context.facts import Definition, Distributed, Sized, key_of
-from derivations.context.kinds import COLUMN, SCALAR
-from derivations.context.matching import Bindings, match
-from derivations.context.naming import as_latex, called, listed, uncalled
-from derivations.context.scope import Notes, Scope
-from derivations.context.usual import array_of, entries_of, usual_definitions
+from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.facts import Definition, Distributed, Sized, key_of
+from derivations.context.knowledge.kinds import COLUMN, SCALAR
+from derivations.context.knowledge.naming import as_latex, called, listed, uncalled
+from derivations.context.knowledge.scope import Notes, Scope
+from derivations.context.meaning.matching import Bindings, match, plain
+from derivations.context.meaning.usual import array_of, entries_of, usual_definitions
 from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
 from derivations.formula.tree import (
     ONE,
@@ -27,6 +27,7 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Logic,
+    Matrix,
     Neg,
     Num,
     Pow,
@@ -73,15 +74,16 @@ class Expander:
         self._done: dict[tuple[int, Place], tuple[Expr, Expr]] = {}
         self._ignored: set[Definition] = set()
         self._frozen: set[Sym] = set()
-        self._data_are_fixed = self._averages = False
+        self._data_are_fixed = self._averages = self._differentiates = False
 
     def expand(self, tree: Expr) -> Expr:
         # A derivative by a defined family's member is taken with the whole family as the variable.
         derivatives = (node.variable for node in tree.walk() if isinstance(node, Derivative))
         self._frozen.update(name for v in derivatives if isinstance(v, Index) and (name := stem(v)))
         kinds = {type(node) for node in tree.walk()}
+        self._differentiates |= Derivative in kinds
         self._averages |= bool(kinds & {Expectation, Covariance})
-        self._data_are_fixed |= bool(kinds & {Derivative, Logic}) and not self._averages
+        self._data_are_fixed |= bool(kinds & {Derivative, Logic, UpTo}) and not self._averages
         while True:
             try:
                 return self._expand(tree, Place())
@@ -146,8 +148,23 @@ class Expander:
         )
 
     def _derivative(self, tree: Derivative, place: Place) -> Expr:
+        if tree.variable is None and isinstance(tree.body, Call) and len(tree.body.args) > 1:
+            if all(isinstance(arg, Sym) and self._scope.kinds.of(arg) is SCALAR for arg in tree.body.args):
+                return self._expand(Matrix(tuple((tree.but(variable=arg),) for arg in tree.body.args)), place)
         variable = tree.variable or _natural_variable(tree.body, self._scope)
         names = [name for name in free_symbols(variable) if name not in self._scope.names.indices]
+        for name in names:
+            twins = [
+                other
+                for other in free_symbols(tree.body)
+                if (other != name and name in (plain(other), other)) or other == plain(name) != name
+            ]
+            if twins and name not in free_symbols(tree.body):
+                # The derivative by mu of f(mu hat) is taken at the estimate, and so is that by mu hat of f(mu).
+                twin = self._derivative(tree.but(variable=substitute(variable, {name: twins[0]})), place)
+                return (
+                    twin if plain(name) == name else _substitute(twin, {twins[0]: self._expand(name, place)})
+                )
         inside = place.hiding(*names)
         derivative = tree.but(body=self._expand(tree.body, inside), variable=self._expand(variable, inside))
         values = {name: self._expand(name, place) for name in names if not isinstance(variable, Index)}
@@ -158,11 +175,14 @@ class Expander:
         if len(call.args) == 1 and isinstance(inner := call.args[0], Call) and len(inner.args) == 1:
             if Pow(function, Neg(ONE)) == inner.function or Pow(inner.function, Neg(ONE)) == function:
                 return self._expand(inner.args[0], place)
-        if isinstance(function, Sym) and "prime" in function.accents and len(call.args) == 1:
-            accents = list(function.accents)
+        name = stem(function)
+        if name is not None and "prime" in name.accents and len(call.args) == 1:
+            accents = list(name.accents)
             accents.remove("prime")
             point = call.args[0] if isinstance(call.args[0], Sym) else self._notes.dummy("t")
-            inner = call.but(function=function.but(accents=tuple(accents)), args=(point,))
+            inner = call.but(
+                function=substitute(function, {name: name.but(accents=tuple(accents))}), args=(point,)
+            )
             slope = self._expand(Derivative(inner, point), place.hiding(point))
             return substitute(slope, {point: self._expand(call.args[0], place)})
         if self._scope.names.is_probability(call):
@@ -230,8 +250,10 @@ class Expander:
         r"""`y = X\beta + \varepsilon` does not make the data a function of the parameter that is being fitted."""
         noise = stem(definition.body.terms[-1]) if isinstance(definition.body, Add) else None
         scope = self._scope
-        return noise is not None and scope.on_page and (
-            noise.letter.endswith("epsilon") or scope.is_random(entries_of(noise, scope) or noise)
+        return (
+            noise is not None
+            and scope.on_page
+            and (noise.letter.endswith("epsilon") or scope.is_random(entries_of(noise, scope) or noise))
         )
 
     def _other_spellings(self, term: Expr) -> Iterator[tuple[Definition, Bindings]]:
@@ -239,7 +261,11 @@ class Expander:
         facts = self._scope.facts
         if isinstance(term, Sym) and not self._is_variable(term):
             for definition in facts.find(Definition, called(term)):
-                if definition not in self._ignored and not self._scope.names.is_probability(definition.head):
+                if (
+                    definition not in self._ignored
+                    and term not in free_symbols(definition.head)
+                    and not self._scope.names.is_probability(definition.head)
+                ):
                     yield definition, {}
         elif isinstance(term, Call) and isinstance(term.function, Sym):
             if not self._scope.names.is_probability(term) and all(_named(arg) for arg in term.args):
@@ -250,7 +276,11 @@ class Expander:
     def _is_variable(self, name: Sym) -> bool:
         """Whether a letter that also names a function stands for a number here, as in `\\sigma^2`."""
         scope = self._scope
-        return name.letter == "sigma" or scope.is_random(name) or name in scope.names.operands
+        return (
+            name.letter == "sigma"
+            or scope.is_random(name)
+            or (name in scope.names.operands and not self._differentiates)
+        )
 
     def _instantiate(self, definition: Definition, bindings: Bindings, place: Place) -> Expr:
         if definition in self._open:

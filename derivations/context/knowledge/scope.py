@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from derivations.context.facts import Distributed, Fact, Facts, Moment, Random, Ranged, Sized
-from derivations.context.kinds import COLUMN, MATRIX, SCALAR, Kind, Kinds
-from derivations.context.naming import Names
+from derivations.context.knowledge.facts import Distributed, Fact, Facts, Moment, Random, Ranged, Sized
+from derivations.context.knowledge.kinds import COLUMN, MATRIX, SCALAR, Kind, Kinds
+from derivations.context.knowledge.naming import Names
 from derivations.formula.budget import Budget
 from derivations.formula.tree import ONE, Expr, Sym
 

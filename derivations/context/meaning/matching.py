@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from derivations.context.domains import numeric
-from derivations.context.facts import Definition
-from derivations.context.scope import Scope
+from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.facts import Definition
+from derivations.context.knowledge.scope import Scope
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Call, Expr, Index, Pow, Sym
 
@@ -78,6 +78,12 @@ def _functions(definition: Definition, head: Call, term: Call, scope: Scope, fou
         particular = bool(name.label) or name.letter.isupper() or name != plain(name)
         if particular and name not in free_symbols(definition.body) and not _estimates(argument, name):
             return False
+        if (
+            isinstance(parameter, Pow)
+            and not isinstance(argument, Pow)
+            and scope.facts.latest(Definition, argument)
+        ):
+            return False  # D(tau) is D(sigma^2) in other terms, not with tau for sigma^2
         if _is_another_parameter(name, argument, definition):
             return False
         found[parameter] = argument

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from derivations.context.expansion import Expander, Hold, hold_nothing
-from derivations.context.fitting import Fitter
-from derivations.context.lowering import Lowering
-from derivations.context.scope import Notes, Scope
+from derivations.context.knowledge.scope import Notes, Scope
+from derivations.context.meaning.expansion import Expander, Hold, hold_nothing
+from derivations.context.meaning.fitting import Fitter
+from derivations.context.meaning.lowering import Lowering
 from derivations.formula.budget import Budget
 from derivations.formula.tree import Expr
 
@@ -34,6 +34,10 @@ class Translation:
         variables, equal = dict(self.fitter.variables), dict(self.fitter.sizes.equal)
         try:
             core = self.fitter.fit(self._first.lower(self._expander.expand(tree)))
-            return core if len(variables) == len(self.fitter.variables) and equal == self.fitter.sizes.equal else None
+            return (
+                core
+                if len(variables) == len(self.fitter.variables) and equal == self.fitter.sizes.equal
+                else None
+            )
         finally:
             self.fitter.forget(variables, equal)

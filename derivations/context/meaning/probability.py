@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import reduce
 
-from derivations.context.densities import FilledLaw, fill
-from derivations.context.domains import meet, numeric
 from derivations.context.errors import MeaningError
-from derivations.context.facts import Bounded
-from derivations.context.kinds import COLUMN
+from derivations.context.knowledge.domains import meet, numeric
+from derivations.context.knowledge.facts import Bounded
+from derivations.context.knowledge.kinds import COLUMN
+from derivations.context.knowledge.naming import called, uncalled
+from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall, density_call, law_call
-from derivations.context.naming import called, uncalled
+from derivations.context.meaning.densities import FilledLaw, fill
+from derivations.context.meaning.usual import density_at, law_of
 from derivations.context.problem import Domain
-from derivations.context.scope import Notes, Scope
-from derivations.context.usual import density_at, law_of
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Apply,
     Call,
@@ -56,6 +57,16 @@ class Probability:
         self._of_sets = any(isinstance(n, Apply) and n.function in _SET_OPERATIONS for n in whole.walk())
         events = (arg for node in whole.walk() if isinstance(node, Call) for arg in node.args)
         self._of_orders = any(isinstance(event, Relation) and event.comparison != "=" for event in events)
+        logs = (node.children for node in whole.walk() if isinstance(node, Div))
+        self._unit = next(
+            (
+                below
+                for above, below in logs
+                if _is_log(above) and _is_log(below) and below.children[0] in (TWO, Sym("b"))
+            ),
+            None,
+        )
+        """Information is measured in the base that the formula uses."""
         self.supports: dict[Expr, FilledLaw] = {}
         """The points at which named densities have been taken."""
         self.densities = 0
@@ -74,6 +85,7 @@ class Probability:
             return self._probability(function, call)
         else:
             meaning = self._information(call)
+            meaning = Div(meaning, self._unit) if meaning and self._unit else meaning
         return meaning and self._lower(meaning)
 
     def _of_variables(self, function: Index, call: Call) -> Expr | None:
@@ -156,7 +168,12 @@ class Probability:
         if len(args) == 1 and (known := self._by_law(args[0], given)):
             return known
         lawful = all(isinstance(part, Relation) and self._is_discrete(part) for part in args)
-        if None in outcomes or None in conditions or lawful or (self._of_orders and all(isinstance(part, Relation) for part in args)):
+        if (
+            None in outcomes
+            or None in conditions
+            or lawful
+            or (self._of_orders and all(isinstance(part, Relation) for part in args))
+        ):
             if not all(isinstance(part, Relation | Logic) for part in args):
                 raise MeaningError("it is not clear what this is the probability of", call.span)
             events = tuple(map(self._lower, args))
@@ -285,6 +302,10 @@ def _may_reach(domain: Domain, beyond: Relation) -> bool:
     if beyond.comparison == "<":
         return min(domain.values, default=domain.low if domain.low is not None else end - 1) < end
     return max(domain.values, default=domain.high if domain.high is not None else end + 1) > end
+
+
+def _is_log(tree: Expr) -> bool:
+    return isinstance(tree, Apply) and tree.function == "log"
 
 
 def _lone_law(tree: Expr) -> LawCall | None:

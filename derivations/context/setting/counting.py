@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from derivations.context.domains import numeric
+from derivations.context.knowledge.domains import numeric
 from derivations.context.shapes import size_sum
 from derivations.formula.symbols import bound_symbol, free_symbols, stem
 from derivations.formula.tree import (

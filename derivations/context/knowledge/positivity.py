@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derivations.context.domains import POSITIVE, POSITIVE_DEFINITE, SCALES, domain_of, numeric
-from derivations.context.kinds import SCALAR, Kinds
+from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, SCALES, domain_of, numeric
+from derivations.context.knowledge.kinds import SCALAR, Kinds
 from derivations.context.problem import Domain
 from derivations.formula.symbols import stem
 from derivations.formula.tree import ZERO, Add, Div, Expr, Mul, Pow, Relation

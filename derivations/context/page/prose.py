@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from derivations.context.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
-from derivations.context.facts import Bounded, Fact, Sized
-from derivations.context.lines import Line
-from derivations.context.naming import listed
+from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
+from derivations.context.knowledge.facts import Bounded, Fact, Sized
+from derivations.context.knowledge.lines import Line
+from derivations.context.knowledge.naming import listed
 from derivations.context.problem import Domain
 from derivations.formula.symbols import stem
 from derivations.formula.tree import ONE, Add, Expr, Mul, Num, Sym

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from itertools import pairwise
+from typing import TypeGuard
 
-from derivations.context.domains import is_zero
+from derivations.context.knowledge.domains import is_zero
+from derivations.context.knowledge.naming import Names
 from derivations.context.laws import LawCall, density_call, law_call
-from derivations.context.naming import Names
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     TWO,
@@ -73,13 +74,17 @@ def is_identity(tree: Expr) -> bool:
 class Kinds:
     """Declarations come first, then bold type, and then what transposes and products demand."""
 
-    def __init__(self, trees: Iterable[Expr], declared: Mapping[Sym, Kind], names: Names, overruling: bool = False) -> None:
+    def __init__(
+        self, trees: Iterable[Expr], declared: Mapping[Sym, Kind], names: Names, overruling: bool = False
+    ) -> None:
         """With `overruling`, a plain letter that is used as a scalar is one, whatever was declared."""
         self._known = dict(declared)
         self._fixed = set(declared)
         self._scalars = set(names.sizes)
         self._arity = names.arity
-        self._listed = {name for name in names.random if (name, 1) in names.families and name.letter != "Sigma"}
+        self._listed = {
+            name for name in names.random if (name, 1) in names.families and name.letter != "Sigma"
+        }
         """Random, and with entries X_i: vectors, though they be capitals."""
         self._values: dict[Expr, Kind] = {}
         nodes = [node for tree in trees for node in tree.walk()]
@@ -87,9 +92,15 @@ class Kinds:
             return
         for node in nodes:
             self._note_scalars(node)
-        self._scalars -= {stem(node.args[0]) for node in nodes if isinstance(node, Apply) and node.function == "transpose"}
+        self._scalars -= {
+            stem(node.args[0]) for node in nodes if isinstance(node, Apply) and node.function == "transpose"
+        }
         if overruling:
-            self._scalars.update(name for node in nodes if isinstance(node, Pow) and node.exponent == TWO and (name := stem(node.base)))
+            self._scalars.update(
+                name
+                for node in nodes
+                if isinstance(node, Pow) and node.exponent == TWO and (name := stem(node.base))
+            )
             self._known = {name: kind for name, kind in declared.items() if name not in self._scalars}
         for _ in range(_ROUNDS):
             before = dict(self._known), dict(self._values)
@@ -215,20 +226,20 @@ class Kinds:
                     self._demand(left.left, COLUMN)
                     self._demand(left.right, COLUMN)
             case Mul(factors):
-                self._neighbours(factors)
+                self._neighbours(factors, node.dotted)
             case Call() | Relation() if law := _law_in(node):
                 self._law(*law)
 
     def _share(self, parts: tuple[Expr, ...]) -> None:
         kinds = [self.of(part) for part in parts]
-        for wanted in (COLUMN, ROW, MATRIX):
+        for wanted in (COLUMN, MATRIX, ROW) if isinstance(parts[-1], Matrix) else (COLUMN, ROW, MATRIX):
             if wanted in kinds:
                 for part, kind in zip(parts, kinds, strict=True):
                     if kind is not wanted:
                         self._demand(part, wanted)
                 return
 
-    def _neighbours(self, factors: tuple[Expr, ...]) -> None:
+    def _neighbours(self, factors: tuple[Expr, ...], dotted: bool) -> None:
         """What follows a row or a matrix is an array, and so is a capital that stands before one."""
         for left, right in pairwise(factors):
             before, after = self.of(left), self.of(right)
@@ -236,6 +247,15 @@ class Kinds:
                 self._demand(right, None, gently=True)
             if after in (COLUMN, MATRIX) and before is SCALAR and _is_capital_term(left):
                 self._demand(left, MATRIX, gently=True)
+            if (
+                before is COLUMN
+                and after in (COLUMN, MATRIX)
+                and not dotted
+                and _is_plain_letter(left)
+                and left not in self._fixed
+            ):
+                self._known[left] = MATRIX  # the w of w z
+                self._fixed.add(left)
             if before is MATRIX and after is not SCALAR and (name := stem(left)):
                 self._fixed.add(name)
 
@@ -273,11 +293,18 @@ class Kinds:
                 self._demand(tree.body, kind, firmly, gently)
             case Apply("transpose", (inner,)):
                 self._demand(inner, kind and kind.transposed, firmly, gently)
+            case Matrix(((Reduction("row", _, body),),)) if kind is MATRIX:
+                self._demand(body, COLUMN)
             case Mul(factors):
                 self._demand_product(factors, kind, gently)
             case Derivative(body, Expr() as variable) if self.of(tree) is SCALAR and not gently:
                 self._demand(body if stem(variable) in self._scalars else variable, kind)
-            case Call(function) if not gently and function not in self._scalars and self.of(tree) is SCALAR and not density_call(tree):
+            case Call(function) if (
+                not gently
+                and function not in self._scalars
+                and self.of(tree) is SCALAR
+                and not density_call(tree)
+            ):
                 self._values[function] = kind or (MATRIX if _is_capital_term(function) else COLUMN)
 
     def _demand_product(self, factors: tuple[Expr, ...], kind: Kind | None, gently: bool) -> None:
@@ -301,7 +328,9 @@ class Kinds:
         present = self.of(name)
         if is_capital(name):
             if present is SCALAR or (kind is COLUMN and name.letter not in ("Sigma", "I")):
-                self._known[name] = COLUMN if kind is COLUMN or (kind is None and name in self._listed) else MATRIX
+                self._known[name] = (
+                    COLUMN if kind is COLUMN or (kind is None and name in self._listed) else MATRIX
+                )
             if firmly and self.of(name) is MATRIX:
                 self._fixed.add(name)
         elif present is SCALAR and kind is not MATRIX:
@@ -315,9 +344,15 @@ def _scalars_in(tree: Expr, alone: bool = True) -> Iterator[Sym]:
             yield name
     elif isinstance(tree, Call) and isinstance(tree.function, Sym):
         yield tree.function
-    elif isinstance(tree, Add | Neg | Div) or (isinstance(tree, Mul) and not tree.dotted and all(map(_is_plain, tree.factors))):
+    elif isinstance(tree, Add | Neg | Div) or (
+        isinstance(tree, Mul) and not tree.dotted and all(map(_is_plain, tree.factors))
+    ):
         for child in tree.children:
             yield from _scalars_in(child, alone=False)
+
+
+def _is_plain_letter(tree: Expr) -> TypeGuard[Sym]:
+    return isinstance(tree, Sym) and not tree.font and not tree.accents and tree.letter not in "xyz"
 
 
 def _is_plain(factor: Expr) -> bool:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from derivations.context.densities import fill
-from derivations.context.domains import is_name, is_zero, numeric
-from derivations.context.expansion import Expander
-from derivations.context.facts import (
+from derivations.context.knowledge.domains import is_generic, is_name, is_zero, numeric
+from derivations.context.knowledge.facts import (
     Bounded,
     Condition,
     Definition,
@@ -20,18 +18,24 @@ from derivations.context.facts import (
     Facts,
     Moment,
     Random,
+    Sized,
 )  # fmt: skip
-from derivations.context.kinds import Kinds
+from derivations.context.knowledge.kinds import SCALAR, Kinds
+from derivations.context.knowledge.lines import Line, line_of, readable_trees, written_sides
+from derivations.context.knowledge.naming import Names, called
+from derivations.context.knowledge.positivity import simple_domains
+from derivations.context.knowledge.scope import Notes, Scope, declared_kinds
+from derivations.context.knowledge.stating import defining, facts_of, stated
 from derivations.context.laws import density_call, law_call
-from derivations.context.lines import Line, line_of, readable_trees, written_sides
-from derivations.context.naming import Names, called
-from derivations.context.outline import Outline
-from derivations.context.positivity import simple_domains
-from derivations.context.prose import says_independent
-from derivations.context.scope import Notes, Scope, declared_kinds
-from derivations.context.stating import defining, facts_of, stated
+from derivations.context.meaning.densities import fill
+from derivations.context.meaning.expansion import Expander
+from derivations.context.meaning.usual import array_of, density_at, entries_of
+from derivations.context.page.outline import Outline
+from derivations.context.page.prose import says_independent
+from derivations.context.problem import Setting
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
+    ONE,
     ZERO,
     Call,
     Covariance,
@@ -40,6 +44,7 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Integral,
+    Pow,
     Relation,
     Sym,
 )
@@ -75,6 +80,8 @@ class Ledger:
         """The values found for terms such as `E[X]`."""
         self.equations = Facts()
         """Conditions, which a step may need but which are not laid on every step."""
+        self.unconfirmed = Facts()
+        """A name's last value, where a step on the way to it is undecided."""
         self.suspects = Facts()
         """Definitions from lines that were refuted."""
         self.doubtful: set[Fact] = set()
@@ -86,6 +93,8 @@ class Ledger:
             key: list(group) for key, group in groupby(lines, lambda line: line.statement.section)
         }
         self._section: int | None = None
+        self.section_start = 0
+        self._given_here: set[Fact] = set()
         self._declared = declared_kinds(self._given)
         self.scope = Scope(self.names, Kinds((), {}, self.names), self.facts, on_page=True, broadcasts=True)
 
@@ -95,8 +104,12 @@ class Ledger:
         self.speaks_of_independence |= says_independent(line)
         if line.statement.section != self._section:
             self._enter(line)
-        provisos = (fact for aside in self.outline.asides.get(line, ()) for fact in facts_of(aside, aside.offset))
-        self.scope = replace(self.scope, facts=self.facts.plus(f for f in provisos if not isinstance(f, Definition)))
+        provisos = (
+            fact for aside in self.outline.asides.get(line, ()) for fact in facts_of(aside, aside.offset)
+        )
+        self.scope = replace(
+            self.scope, facts=self.facts.plus(f for f in provisos if not isinstance(f, Definition))
+        )
         for fact in self.outline.stated_by.get(line, ()):
             if isinstance(fact, Definition):
                 self._late.remove(fact)
@@ -104,6 +117,7 @@ class Ledger:
     def _enter(self, first: Line) -> None:
         self._section = first.statement.section
         lines = self._sections[self._section]
+        self.section_start = lines[0].offset
         self._declared |= declared_kinds(fact for line in lines for fact in self.outline.early.get(line, ()))
         stated_facts = (facts_of(line) for line in lines)
         self._declared |= declared_kinds(fact for facts in stated_facts for fact in facts)
@@ -114,6 +128,21 @@ class Ledger:
     def local_scope(self, trees: Iterable[Expr]) -> Scope:
         """For a step whose letters the rest of the page uses otherwise."""
         return replace(self.scope, kinds=Kinds(trees, self._declared, self.names, overruling=True))
+
+    def general_scope(self, tree: Expr) -> Scope:
+        """For a general law of expectation: whatever the page may mean to be random is arbitrary, and that is all."""
+        members = {stem(node): node for node in reversed(list(tree.walk())) if is_generic(node)}
+        members |= {stem(node): node for node in tree.walk() if isinstance(node, Index) and is_generic(node)}
+        facts = [
+            Random(member) for name, member in members.items() if name and self._may_be_random(name, member)
+        ]
+        return replace(self.local_scope([tree]), facts=Facts(facts))
+
+    def _may_be_random(self, name: Sym, member: Expr) -> bool:
+        whole = stem(array_of(member, self.scope)) or entries_of(name, self.scope) or name
+        return bool(self.definition_of(member)) or any(
+            self.scope.is_random(symbol) or self.definition_of(symbol) for symbol in (name, whole)
+        )
 
     def _implied_by_laws(self, tree: Expr) -> Iterator[Fact]:
         """A letter that is a law's parameter anywhere in a section is a valid one throughout."""
@@ -143,22 +172,37 @@ class Ledger:
 
     def _is_derived(self, term: Expr) -> bool:
         """`\\Gamma(x)`, `f'(x)` where f is known, and `F_X(x)` where X has a law."""
+        if isinstance(term, Call) and isinstance(term.function, Pow):
+            return self.facts.latest(Definition, term.function.base) is not None
         name = stem(term.function) if isinstance(term, Call) else None
         if name is None or not isinstance(term, Call):
             return False
-        lawful = name.letter in "fFM" and any(self.facts.latest(Distributed, script) for script in term.function.children[1:])
+        lawful = name.letter in "fFM" and any(
+            self.facts.latest(Distributed, script) for script in term.function.children[1:]
+        )
         primitive = substitute(term, {name: name.but(accents=tuple(a for a in name.accents if a != "prime"))})
         return name == called(Sym("Gamma")) or lawful or (primitive != term and not self.is_fresh(primitive))
 
     def has_value(self, tree: Expr) -> bool:
         """Whether this can be worked out from the page's definitions and laws."""
-        if isinstance(tree, Derivative | Integral) and stem(tree.body) is None and not tree.body.holds(Call):
+        if (
+            isinstance(tree, Derivative | Integral)
+            and stem(tree.body) is None
+            and not isinstance(tree.body, Call)
+        ):
             return True
         if defining(tree, ZERO):
             return not self.is_fresh(tree)
         terms = [node for node in tree.walk() if isinstance(node, Sym | Index | Call)]
         known = any(self.definition_of(term) or self.scope.is_random(stem(term) or Sym("")) for term in terms)
         return known and tree.holds(Expectation, Covariance, Derivative)
+
+    def learn_sizes(self, setting: Setting, sizes: Collection[Expr]) -> None:
+        """A step held once some unnamed sizes were taken for these."""
+        for symbol, variable in setting.variables.items():
+            named = [size for size in variable.shape if size != ONE]
+            if named and all(size in sizes for size in named) and variable.shape.rows != ONE:
+                self._late.add(Sized(symbol, tuple(named)))
 
     def note(self, line: Line) -> None:
         self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
@@ -169,7 +213,10 @@ class Ledger:
         for label in line.statement.labels:
             self.labelled[label] += facts
         for fact in facts:
-            if line.statement.given:
+            if isinstance(fact, Distributed) and line.statement.case in ("P", "Q"):
+                self.facts.add(*_measure(line.statement.case, fact))
+            elif line.statement.given:
+                self._given_here.add(fact)
                 self.facts.add(fact)
             else:
                 self._file(fact, passing or bool(line.statement.case))
@@ -201,10 +248,35 @@ class Ledger:
             self.facts.latest(kind, moment.symbol) for kind in (Definition, Distributed)
         )
 
+    def take_unconfirmed(self, line: Line, relation: Relation) -> None:
+        self.unconfirmed.add(
+            *(fact for fact in stated(relation, line.offset) if isinstance(fact, Definition))
+        )
+
+    def has_declared_shapes(self, tree: Expr) -> bool:
+        """Whether every array here is one by the page's own word, and not by our inference."""
+        arrays = (name for name in free_symbols(tree) if self.scope.kinds.of(name) is not SCALAR)
+        return all(
+            name in self._declared or name.font == "bold" or self.definition_of(name) for name in arrays
+        )
+
+    def is_distant(self, fact: Fact) -> bool:
+        """Whether it was stated in an earlier section, whose letters may have meant something else."""
+        return fact.offset is not None and fact.offset < self.section_start and fact not in self._given_here
+
     def suspect(self, line: Line, relation: Relation) -> None:
         facts = [fact for fact in stated(relation, line.offset) if isinstance(fact, Definition)]
         self.suspects.add(*facts)
         self.doubtful.update(facts)
+
+
+def _measure(name: str, fact: Distributed) -> Iterator[Fact]:
+    r"""After `P: X \sim \ldots` and `Q: X \sim \ldots` the densities are p and q, and E is under P."""
+    value = fact.symbol.but(letter=fact.symbol.letter.lower())
+    head = Call(called(Sym(name.lower())), (value,))
+    yield Definition(head, density_at(value, fact.law), source=fact.source, offset=fact.offset)
+    if name == "P":
+        yield fact
 
 
 def _is_constant(definition: Definition) -> bool:

@@ -6,6 +6,7 @@ A *named* tree is a written tree in which that is settled: every `Sym` means one
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from derivations.formula.tree import (
     ZERO,
     Add,
     Call,
+    Conditioned,
     Covariance,
     Expectation,
     Expr,
@@ -160,6 +162,13 @@ class Names:
     def _note_call(self, call: Call) -> None:
         self.operands.update(symbol for part in call.args + call.given for symbol in free_symbols(part))
         name = stem(call.function)
+        events = (arg.left for arg in call.args if isinstance(arg, Relation))
+        about = (
+            call.args + call.given
+            if name and name.letter in "HhI"
+            else (*call.function.children[1:], *events)
+        )
+        self.random.update(part for part in about if isinstance(part, Sym) and _is_capital(part))
         if name is None or (name.letter not in _MEASURES and not (call.given and name.letter in _DENSITIES)):
             return
         self.conditioned.update(symbol for part in call.given for symbol in free_symbols(part))
@@ -191,7 +200,7 @@ class Names:
                             self._running[signature].add(place)
             for signature, places in self._running.items():
                 letters = (scripts[place] for scripts, _ in self._uses[signature] for place in places)
-                self.indices.update(POSSIBLE_INDICES.intersection(letters))
+                self.indices.update(POSSIBLE_INDICES.intersection(letters) - _minimum(signature))
 
     def resolve(self, tree: Expr) -> Expr:
         """The named tree for a written one."""
@@ -215,9 +224,16 @@ class Names:
     def _call(self, call: Call) -> Expr:
         args, given = tuple(map(self.resolve, call.args)), tuple(map(self.resolve, call.given))
         function = call.function
-        if isinstance(function, Sym) and len(function.label) == 1 and function.label.isupper():
-            function = Index(function.but(label=""), (Sym(function.label),))
+        if isinstance(function, Sym) and re.fullmatch(r"[A-Z]|[X-Z]{2}", function.label):
+            function = Index(function.but(label=""), tuple(map(Sym, function.label)))
+        elif isinstance(function, Sym) and given and re.fullmatch(r"\w\|\w+", function.label):
+            value, condition = map(Sym, function.label.split("|"))
+            function = Index(function.but(label=""), (Conditioned(value, (condition,)),))
         match function:
+            case Index(Sym("f" | "p" | "P") as base, (Conditioned(value, conditions),), ()) if given:
+                variables = (*listed(value), *conditions)  # f_{X|Y}(x | y) is p(X = x | Y = y)
+                events = tuple(Relation("=", *pair) for pair in zip(variables, args + given, strict=False))
+                return Call(called(Sym("p")), events[: len(args)], events[len(args) :], span=call.span)
             case Index(Sym() as base, scripts, ()) if all(map(_is_capital, scripts)):
                 function = Index(called(base), tuple(map(self.resolve, scripts)))  # f_X
             case Index(Sym() as base, (Sym() as parameter,), ()) if parameter.letter in _PARAMETERS:
@@ -238,7 +254,7 @@ class Names:
         places = [
             p for p in sorted(self._running.get(signature, ())) if self._is_index(scripts[p], signature)
         ]
-        if (base.letter == "I" and not places and len(scripts) == 1) or (
+        if (base.letter == "I" and len(scripts) == 1 and not self._is_bound_somewhere(signature)) or (
             base == Sym("delta") and signature.lower == 2 and not isinstance(scripts[0], Num)
         ):
             return tree.but(indices=tuple(map(self.resolve, scripts)), upper=())
@@ -259,6 +275,9 @@ class Names:
             self.ranges.setdefault(family, self.ranges[indices[0]])
         return Index(family, indices, span=tree.span)
 
+    def _is_bound_somewhere(self, signature: Signature) -> bool:
+        return any(not bound.isdisjoint(scripts) for scripts, bound in self._uses[signature])
+
     def _usual_letter(self, signature: Signature, place: int) -> Sym:
         scripts = (scripts[place] for scripts, _ in self._uses[signature])
         letters = (script for script in scripts if script in POSSIBLE_INDICES and script not in self.sizes)
@@ -268,7 +287,9 @@ class Names:
         if script == ZERO:
             shifted = any(isinstance(s, Add) for scripts, _ in self._uses[signature] for s in scripts)
             return self._from_zero or shifted
-        if isinstance(script, Index):
+        if isinstance(script, Index) or (
+            signature.lower > 1 and isinstance(script, Sym) and _is_small_latin(script)
+        ):
             return True
         letters = free_symbols(script)
         return not self.indices.isdisjoint(letters) or self.sizes.issuperset(letters)
@@ -280,8 +301,17 @@ class Names:
         return base in self.bare or any(other < signature and other in self._running for other in rivals)
 
 
+def _minimum(signature: Signature) -> set[Sym]:
+    """Beside a sample, `x_m` is the least possible value, unless m runs somewhere."""
+    return {Sym("m")} if signature.base == Sym("x") else set()
+
+
 def _alone(tree: Expr) -> Sym | None:
     return stem(tree.base if isinstance(tree, Pow) else tree)
+
+
+def _is_small_latin(script: Sym) -> bool:
+    return script == Sym(script.letter.lower()) and len(script.letter) == 1 and script.letter not in "xyz"
 
 
 def _is_capital(script: Expr) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derivations.context.domains import domain_of, is_generic, is_zero, numeric
-from derivations.context.facts import (
+from derivations.context.knowledge.domains import domain_of, is_generic, is_zero, numeric
+from derivations.context.knowledge.facts import (
     Bounded,
     Condition,
     Definition,
@@ -17,9 +17,9 @@ from derivations.context.facts import (
     Ranged,
     Sized,
 )
+from derivations.context.knowledge.lines import Line
+from derivations.context.knowledge.naming import called, listed, run_of
 from derivations.context.laws import density_call, law_call
-from derivations.context.lines import Line
-from derivations.context.naming import called, listed, run_of
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     INFINITY,
@@ -134,6 +134,8 @@ def _equation(relation: Relation) -> Iterator[Fact]:
         yield Sized(left, (None, None))
     elif (length := _entries(left, right)) is not None:
         yield Sized(left, (length,))
+        entry = next(node for node in right.walk() if isinstance(node, Index))
+        yield from [Sized(entry, ())] if isinstance(entry.base, Sym) and not entry.base.font else []
     elif moment := _moment(left, right):
         yield moment
     elif definition := defining(left, right):

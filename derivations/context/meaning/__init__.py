@@ -1,0 +1,1 @@
+"""From a named tree to a core tree, in three passes: expansion, lowering and fitting."""

@@ -1,0 +1,1 @@
+"""The worlds in which a core tree is to be understood: domains, constraints and laws."""
