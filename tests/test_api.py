@@ -3,7 +3,6 @@ import sympy
 
 import derivations
 from derivations import Verdict, check, check_file, derive, kernel, show
-from derivations.reading.files import FileError
 
 
 def test_a_report_is_true_only_if_all_of_it_holds(tmp_path):
@@ -45,7 +44,7 @@ def test_a_wrong_call_names_its_cause(claim, given, cause):
 
 @pytest.mark.parametrize("name", ["gone.md", "gone.jsonl"])
 def test_a_missing_file_is_an_error(name):
-    with pytest.raises(FileError, match=name):
+    with pytest.raises(ValueError, match=name):
         check_file(name)
 
 

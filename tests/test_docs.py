@@ -15,6 +15,14 @@ LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
 
+class Checker(doctest.OutputChecker):
+    def check_output(self, want, got, optionflags):
+        # Once white space is normalised, `...` can no longer stand for blank lines alone.
+        return super().check_output(want, got, optionflags) or super().check_output(
+            want, got, doctest.ELLIPSIS
+        )
+
+
 def blocks(page, language):
     """Each fenced block of a language, with the number of the line on which it opens."""
     text = page.read_text("utf-8")
@@ -33,7 +41,7 @@ def commands():
 @pytest.mark.parametrize("page", [page for page in PAGES if any(blocks(page, "pycon"))], ids=lambda p: p.name)
 def test_python_examples(page, monkeypatch):
     monkeypatch.chdir(ROOT)
-    runner, names = doctest.DocTestRunner(optionflags=LOOSELY), {"__name__": "__main__"}
+    runner, names = doctest.DocTestRunner(Checker(), optionflags=LOOSELY), {"__name__": "__main__"}
     for line, block in blocks(page, "pycon"):
         examples = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), line)
         assert runner.run(examples, clear_globs=False).failed == 0
@@ -55,7 +63,7 @@ def test_commands(command, expected):
         timeout=120,
     )
     assert "Traceback (most recent call last)" not in run.stdout
-    assert doctest.OutputChecker().check_output(expected, run.stdout, LOOSELY), run.stdout
+    assert Checker().check_output(expected, run.stdout, LOOSELY), run.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
