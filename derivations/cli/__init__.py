@@ -25,9 +25,8 @@ app.command(epilog=check.EXAMPLES, no_args_is_help=True)(check.check)
 app.command(epilog=worked.SHOW_EXAMPLES)(worked.show)
 app.command(epilog=worked.DERIVE_EXAMPLES, no_args_is_help=True)(worked.derive)
 # A formula may begin with a minus, and is no option for that.
-app.command(epilog=code.EXAMPLES, no_args_is_help=True, context_settings={"ignore_unknown_options": True})(
-    code.test
-)
+_TAKES_MINUS = {"ignore_unknown_options": True}
+app.command(epilog=code.EXAMPLES, no_args_is_help=True, context_settings=_TAKES_MINUS)(code.test)
 
 
 def _print_version(asked: bool) -> None:
@@ -49,7 +48,7 @@ def derivations(
 
 
 def main() -> None:
-    # We build many small trees and few cycles, so the default of a collection every 700 objects is waste.
+    # We build a great many small trees: by default, the collector would stop to look every 700 objects.
     gc.set_threshold(50_000, 20, 100)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
