@@ -82,6 +82,8 @@ class Inquiry:
                 self.obstacle = str(error)
                 self.unsettled += 1
                 return None
+            if seen.status is Status.DIFFERS and seen.world.approximations:
+                return self._looked_again(seen)
             if seen.error is None or seen.status is Status.DIFFERS:
                 return seen
             self.narrowed |= seen.status is Status.LOPSIDED and not seen.error.pole
@@ -100,6 +102,16 @@ class Inquiry:
     def agrees(self, claim: Expr, world: World) -> bool:
         """Whether some other claim holds in a visited world."""
         return observe(claim, world, self._demands_of(world.weather).settle).status is Status.AGREES
+
+    def _looked_again(self, seen: Observation) -> Observation:
+        """A failure that rests on a series or a quadrature stands only if a closer look bears it out."""
+        wary = seen.world.pinned({})
+        wary.is_wary = True
+        again = observe(self.claim, wary, self._demands_of(wary.weather).settle)
+        wary.is_wary = False
+        if wary.doubt:
+            raise DoubtError(wary.doubt)
+        return again if again.status is Status.AGREES else seen
 
     def _demands_of(self, weather: Weather) -> Demands:
         key = (weather.turn if self._constraints else 0, weather.attempt < _ASSIGNING_ATTEMPTS)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from typing import NamedTuple
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from derivations.formula.symbols import rewrite
 from derivations.formula.tree import Expr, Logic, Neg, Num, Reduction, Relation, UpTo
@@ -26,7 +26,9 @@ from derivations.witness.values import (
     divide,
     entries,
     is_infinite,
+    is_zero,
     magnitude,
+    precision,
     radius,
     sign,
     subtract,
@@ -36,6 +38,9 @@ from derivations.witness.world import World
 EXACT_TOLERANCE = 1e-30
 APPROXIMATE_TOLERANCE = 1e-15
 _VARIATIONS = 8
+_STRICT = ("<", ">", "!=")
+_TIE_PRECISION = 4096
+_MODERATE = (1e-3, 7)
 
 Settler = Callable[[World, list[Key]], World | None]
 """Restores the constraints without moving the listed cells."""
@@ -126,7 +131,33 @@ def _compare(claim: Relation, seen: Observation) -> Observation:
         holds = all(sign(size) in allowed for size in sizes)
         closest = min(abs(ball(size)).mid() for size in sizes)
         seen = seen._replace(margin=float(closest / (1 + magnitude(left) + magnitude(right))))
+    if not holds and claim.comparison in _STRICT and _is_rounded_tie(claim, left, right):
+        return _looked_closer(claim, seen)
     return seen if holds else seen._replace(status=Status.DIFFERS)
+
+
+def _is_rounded_tie(claim: Relation, left: Value, right: Value) -> bool:
+    """Whether a strict relation fails only by gaps that may be 0 or merely tiny."""
+    allowed = ALLOWED_SIGNS[claim.comparison]
+    return all(
+        not is_zero(size) and sign(size) == 0 for size in gaps(left, right) if sign(size) not in allowed
+    )
+
+
+def _looked_closer(claim: Relation, seen: Observation) -> Observation:
+    """No precision tells tanh(x) from 1 at every x, so such a tie counts only among moderate numbers."""
+    world = seen.world
+    if ctx.prec < _TIE_PRECISION and not world.approximations:
+        sharper = world.pinned({})
+        sharper.update((name, value) for name, value in world.items() if type(value) is int)
+        with precision(_TIE_PRECISION):
+            again = _both_sides(claim, sharper)
+            return _compare(claim, again._replace(world=world)) if again.error is None else again
+    small, large = _MODERATE
+    reals = (cell.value for cell in world.cells.values() if not cell.span.discrete)
+    if all(x in (0, *world.weather.climate.landmarks) or small < abs(x) < large for x in reals):
+        return seen._replace(status=Status.DIFFERS)
+    return seen._replace(status=Status.UNDEFINED, error=UndefinedError(pole=True))
 
 
 def agree(left: Value, right: Value, world: World) -> bool:
@@ -136,8 +167,8 @@ def agree(left: Value, right: Value, world: World) -> bool:
         return False
     if is_infinite(left):
         return True
-    is_zero = not any(entry > 0 or entry < 0 for entry in entries(left) + entries(right))
-    scale = 1 if is_zero else max(magnitude(left), magnitude(right))
+    vanishes = not any(entry > 0 or entry < 0 for entry in entries(left) + entries(right))
+    scale = 1 if vanishes else max(magnitude(left), magnitude(right))
     tolerance = APPROXIMATE_TOLERANCE if world.approximations else EXACT_TOLERANCE
     if not max(map(radius, differences)) <= scale * tolerance:
         raise UnsettledError("too many digits were lost")

@@ -108,6 +108,8 @@ class Scope(dict[Name, Value]):
         """How often one of them was used."""
         self.doubt = ""
         """Why a failure in this world would prove nothing."""
+        self.is_wary = False
+        """A refutation hangs on the result, so a series or a quadrature looks for what it may have missed."""
 
     def unknown_function(self, member: Member, arguments: list[Value]) -> Value:
         raise UnsettledError("a function is unknown")
@@ -156,6 +158,15 @@ class Scope(dict[Name, Value]):
             yield
         finally:
             self.branches = before
+
+    @contextmanager
+    def trusting(self) -> Iterator[bool]:
+        """Gives whether to be wary, and spares the methods that are nested in this one."""
+        before, self.is_wary = self.is_wary, False
+        try:
+            yield before
+        finally:
+            self.is_wary = before
 
     @contextmanager
     def demanding(self, extra_bits: int) -> Iterator[None]:

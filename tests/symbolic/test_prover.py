@@ -157,6 +157,12 @@ def test_a_formal_manipulation_is_not_taken_for_a_proof(claim):
     assert not proved(claim)
 
 
+def test_the_sign_of_one_draw_says_nothing_of_a_mean():
+    assert not proved(r"\ln X + E[|X|] = \ln X + E[X]")
+    assert not proved(r"E[|X|] + \sqrt{X} = E[X] + \sqrt{X}")
+    assert proved(r"E[\ln X] + E[|X|] = E[\ln X] + E[X]")
+
+
 def test_a_part_beyond_the_prover_can_still_cancel():
     assert proved(r"2 (a + \max_{1 \le i \le n} x_i) = 2 a + 2 \max_{1 \le i \le n} x_i")
     assert not proved(r"\frac{d}{da} \max_{1 \le i \le n} (a x_i) = 0")

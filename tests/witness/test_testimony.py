@@ -227,6 +227,61 @@ def test_what_cannot_be_computed_is_unknown_and_says_why(claim):
     assert "bug" not in testimony.reason
 
 
+def poisson(mean):
+    return rf"\frac{{e^{{-{mean}}} {mean}^n}}{{n!}}"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "first_bump"),
+    [
+        (rf"\sum_{{n=0}}^\infty \left(\frac{{1}}{{n!}} + {poisson(200)}\right)", "e + 1", "e"),
+        (rf"\sum_{{n=0}}^\infty \sqrt{{\left(\frac{{1}}{{n!}} + {poisson(400)}\right)^2}}", "e + 1", "e"),
+        (
+            rf"\sum_{{n=1}}^\infty \left(\frac{{1}}{{n^2}} + {poisson(900)}\right)",
+            r"\pi^2/6 + 1 - e^{-900}",
+            r"\pi^2/6",
+        ),
+        (r"\int_0^\infty \frac{e^{-x} + e^{-10^4 (x - 90)^2}}{2} dx", r"1/2 + \sqrt{\pi}/200", "1/2"),
+    ],
+)
+def test_a_second_bump_far_out_is_counted(left, right, first_bump):
+    assert heard(f"{left} = {right}").finding is Finding.HOLDS
+    assert heard(f"{left} = {first_bump}").finding is Finding.FAILS
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        rf"\sum_{{n=0}}^\infty \left(2^{{-n}} + {poisson(50000)}\right) = 3",
+        rf"\sum_{{n=0}}^\infty {poisson(5000)} = 1",
+        r"\int_0^\infty \sqrt{(\frac{1}{1 + x^2} + e^{-10^6 (x - 90)^2})^2} dx = \pi/2 + \sqrt{\pi}/1000",
+        r"\int_0^1 \sqrt{(1 + x + 9 e^{-10^{10} (x - 0.3)^2})^2} dx = 3/2 + 9 \cdot 10^{-5} \sqrt{\pi}",
+    ],
+)
+def test_a_peak_beyond_our_methods_refutes_nothing(claim):
+    assert heard(claim).finding is not Finding.FAILS
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        r"\frac{x}{1 + x} < 1",
+        r"\tanh x < 1",
+        r"1 - e^{-e^x} < 1",
+        r"\sqrt{x^2 + 1} > x",
+        r"\frac{1}{1 + e^{-x}} \neq 1",
+    ],
+)
+def test_a_gap_too_small_to_see_is_no_tie(claim):
+    assert heard(claim, "x > 0").finding is Finding.HOLDS
+    assert heard(claim, "x > 10^{80}").finding is not Finding.FAILS
+
+
+@pytest.mark.parametrize("claim", [r"\sin^2 x + \cos^2 x < 1", r"|x / 3| > x / 3", r"e^x / 3 > (1 + x) / 3"])
+def test_a_true_tie_breaks_a_strict_inequality(claim):
+    assert heard(claim).finding is Finding.FAILS
+
+
 def test_nothing_holds_vacuously():
     assert heard("x = x + y - y", "x^2 + y^2 < 0").finding is Finding.UNKNOWN
     assert heard(r"e^x = 0 \Rightarrow x = 1").finding is Finding.UNKNOWN

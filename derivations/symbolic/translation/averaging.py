@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from derivations.context.probability import MEASURE
+from derivations.context.meaning.probability import MEASURE
 from derivations.context.problem import SCALAR, Randomness
 from derivations.formula import tree as t
 from derivations.formula.symbols import free_symbols

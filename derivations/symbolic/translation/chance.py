@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from derivations.formula import tree as t
 from derivations.symbolic.algebra.polynomial import NONNEGATIVE, NONZERO, ONE, Poly, product
@@ -32,6 +33,7 @@ def _averaging(given: tuple[t.Expr, ...], scope: Scope) -> Callable[[Poly], Poly
 
 def _drawn(tree: t.Expr, given: tuple[t.Expr, ...], scope: Scope) -> Value:
     """Under a condition, a body only has to be defined for some values of its variables."""
+    scope = replace(scope, is_averaged=True)
     if not given:
         return scope.value(tree)
     with scope.conditional() as inside:

@@ -48,6 +48,8 @@ class Scope:
     indices: tuple[Atom, ...] | None = ()
     """The tree is evaluated at every value of these. None under a condition, where that is not so."""
     values: dict[t.Expr, Value] = field(default_factory=dict)
+    is_averaged: bool = False
+    """Inside a mean, the tree is evaluated at every value of its random variables."""
 
     def value(self, tree: t.Expr) -> Value:
         known = self.values.get(tree)
@@ -121,14 +123,20 @@ class Scope:
             yield self._inner(self.bound, self.indices if generalising else None)
 
     def _inner(self, bound: Mapping[t.Sym, Poly], indices: tuple[Atom, ...] | None) -> Scope:
-        return Scope(self.setting, self.style, self.symbols, bound, indices)
+        return Scope(self.setting, self.style, self.symbols, bound, indices, is_averaged=self.is_averaged)
 
     def require(self, poly: Poly, signs: int) -> None:
         """The claim is only made where it is defined, and it is only defined where this holds."""
         narrows = signs != NONZERO and not is_nonnegative(poly)
         if narrows and (is_positive(-poly) or self._has_to_hold_throughout(poly)):
             raise UndefinedError
-        learn(poly, signs, self.indices or ())
+        if not self._is_one_draw(poly):
+            learn(poly, signs, self.indices or ())
+
+    def _is_one_draw(self, poly: Poly) -> bool:
+        """The X of a bare ln X is positive, but the X of an E|X| beside it need not be."""
+        is_outside = self.style.averages and not self.is_averaged
+        return is_outside and any(atom.head in self.setting.random for atom in poly.free)
 
     def require_convergence(self, margin: Poly) -> None:
         """Unlike a pole, a margin of 0 is not excused in a declared range."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from derivations.context.domains import numeric
+from derivations.context.knowledge.domains import numeric
 from derivations.context.problem import Problem, Setting
 from derivations.formula import tree as t
 
@@ -17,6 +17,8 @@ class Style(NamedTuple):
     """These definite matrices are the squares of their roots, because the claim mentions those."""
     shifts: Mapping[t.Sym, int]
     """Where a matrix has M + 1 rows, the atom is M + 1, so that no sum has to shed its last term."""
+    averages: bool
+    """The claim takes a mean, so a random variable may stand for one value here and for all there."""
 
     @classmethod
     def of(cls, problem: Problem) -> Style:
@@ -29,9 +31,9 @@ class Style(NamedTuple):
         if any(isinstance(node, t.Derivative | t.At) for node in nodes):
             rooted.clear()
         by_density = any(isinstance(node, t.Density) for node in nodes)
-        return cls(
-            by_density, frozenset(definite.intersection(rooted).difference(random)), _shifts(problem.setting)
-        )
+        by_root = frozenset(definite.intersection(rooted).difference(random))
+        averages = any(isinstance(node, t.Expectation | t.Covariance) for node in nodes)
+        return cls(by_density, by_root, _shifts(problem.setting), averages)
 
 
 def _shifts(setting: Setting) -> dict[t.Sym, int]:

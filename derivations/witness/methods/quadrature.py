@@ -16,7 +16,8 @@ from typing import TypeAlias
 from flint import arb, ctx
 
 from derivations.witness.methods.eulerian import eulerian_integral
-from derivations.witness.scope import Scope
+from derivations.witness.methods.spikes import hides_a_spike
+from derivations.witness.scope import Scope, allowance
 from derivations.witness.values import (
     DivergenceError,
     Function,
@@ -49,6 +50,7 @@ _GAUSS_ORDERS = ((6, 1.0), (10, 1e-5), (20, 1e-9), (30, 0.0))
 _FARTHEST = 4000
 _MOST_KINKS = 24
 _MOST_HALVINGS = 7
+_HUNTING_WORK = 8_000
 
 
 def _unconverged() -> UnsettledError:
@@ -151,6 +153,25 @@ def _smooth_integral(function: Function, low: Value, high: Value, scope: Scope) 
     scope.budget.spend(40)
     if (result := eulerian_integral(function, low, high)) is not None:
         return result
+    with scope.trusting() as is_wary:
+        if not is_wary:
+            return _by_rule(function, low, high, scope)
+        seen: list[tuple[Value, Value]] = []
+
+        def noted(x: Value) -> Value:
+            value = function(x)
+            seen.append((x, magnitude(value)))
+            return value
+
+        start = scope.budget.left
+        result = _by_rule(noted, low, high, scope)
+        with allowance(scope.budget, _HUNTING_WORK + min(start - scope.budget.left, 3 * _HUNTING_WORK)):
+            if hides_a_spike(function, seen, low, high):
+                scope.doubt = "an integrand has a narrow peak that quadrature may have missed"
+        return result
+
+
+def _by_rule(function: Function, low: Value, high: Value, scope: Scope) -> Value:
     scope.approximations += 1
     is_finite = low.is_finite() and high.is_finite()
     result = _gauss_legendre(function, low.mid(), high.mid(), scope) if is_finite else None

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import accumulate, pairwise
 
 from flint import arb, ctx
 
-from derivations.witness.scope import Scope
+from derivations.witness.scope import Scope, allowance
 from derivations.witness.values import (
     DivergenceError,
+    UndefinedError,
     UnsettledError,
     Value,
     add,
@@ -29,43 +31,77 @@ _FIRST_LOOK = 48
 _MOST_TERMS = 3000
 _QUIET_TERMS = 4
 _DIRECT_BITS = 112
+_HORIZON = 10**6
+_STRIDE, _WARY_STRIDE = 2.0, 1.03
+"""The ratio between the places at which we look for a second bump."""
+_LEAST_WORK, _WARY_WORK = 500, 12
 
 
 def sum_series(term: Callable[[int], Value], scope: Scope, *, kinked: bool) -> Value:
     """The sum of `term(n)` for n from 0."""
+    scope.approximations += 1
+    with scope.trusting() as is_wary, precision(ctx.prec + 64):
+        start, revival = scope.budget.left, 0
+        for count, estimate in _estimates(term, scope, kinked):
+            if count > revival:
+                work = (start - scope.budget.left) * (_WARY_WORK if is_wary else 1)
+                revival = _revival(term, count, _WARY_STRIDE if is_wary else _STRIDE, work, scope)
+                if not revival:
+                    return estimate
+                if revival >= _MOST_TERMS:
+                    break
+    raise UnsettledError("a series did not converge numerically")
+
+
+def _estimates(term: Callable[[int], Value], scope: Scope, kinked: bool) -> Iterator[tuple[int, Value]]:
+    """How many terms have been seen, and the sum if the rest go on as those do."""
     terms: list[Value] = []
     partial: Value = 0
     mass, quiet, next_look = arb(0), 0, _FIRST_LOOK
     negligible = two_to(-max(_DIRECT_BITS, scope.bits) - 16)
-    scope.approximations += 1
-    with precision(ctx.prec + 64):
-        for n in range(_MOST_TERMS):
+    for n in range(_MOST_TERMS):
+        scope.budget.spend(4)
+        terms.append(term(n))
+        partial, size = add(partial, terms[-1]), magnitude(terms[-1])
+        mass += size
+        quiet = quiet + 1 if size <= mass * negligible else 0
+        # Exact zeros may be a gap rather than the end.
+        if quiet >= _QUIET_TERMS and (n >= _FIRST_LOOK or not (kinked or size == 0)):
+            yield n + 1, blur(partial, (mass * negligible * 2**12).abs_upper())
+        elif n >= next_look:
+            next_look *= 4
+            if n == _FIRST_LOOK and not _dies_fast(terms):
+                _refuse_divergence(term, scope)
+            if not _dies_fast(terms) and (found := _accelerated(terms, scope)) is not None:
+                yield n + 1, found
+
+
+def _revival(term: Callable[[int], Value], count: int, stride: float, work: int, scope: Scope) -> int:
+    """A place beyond the first `count` terms at which they have risen again, or 0 if `work` finds none."""
+    with allowance(scope.budget, work + _LEAST_WORK), suppress(UndefinedError, UnsettledError):
+        recent = [magnitude(term(n)) for n in range(count - _QUIET_TERMS, count)]
+        n = count
+        while (n := int(n * stride) + 1) < _HORIZON:
             scope.budget.spend(4)
-            terms.append(term(n))
-            partial, size = add(partial, terms[-1]), magnitude(terms[-1])
-            mass += size
-            quiet = quiet + 1 if size <= mass * negligible else 0
-            # Exact zeros may be a gap rather than the end.
-            if quiet >= _QUIET_TERMS and (n >= _FIRST_LOOK or not (kinked or size == 0)):
-                return blur(partial, (mass * negligible * 2**12).abs_upper())
-            if n == next_look:
-                next_look *= 4
-                if n == _FIRST_LOOK and not _dies_fast(terms):
-                    _refuse_divergence(term)
-                if not _dies_fast(terms) and (found := _accelerated(terms, scope)) is not None:
-                    return found
-    raise UnsettledError("a series did not converge numerically")
+            # A factor such as (2 + cos n) makes small rises, and against several terms a dip is no base.
+            if (size := magnitude(term(n))) > 2 * max(recent[-_QUIET_TERMS:]):
+                return n
+            recent.append(size)
+    return 0
 
 
 def _dies_fast(terms: list[Value]) -> bool:
     return bool(magnitude(terms[-1]) < magnitude(terms[-3]) / 4)
 
 
-def _refuse_divergence(term: Callable[[int], Value]) -> None:
+def _refuse_divergence(term: Callable[[int], Value], scope: Scope) -> None:
     """Raises if far terms do not shrink, or keep their sign and shrink no faster than 1/n."""
     far = [[ball(entries(term(n + k))[0]) for k in range(2)] for n in (600, 1200, 2400)]
     keeps_sign = all(a * b > 0 for a, b in far)
     if all(abs(b[0] / a[0]) > (0.4995 if keeps_sign else 0.999) for a, b in pairwise(far)):
+        with allowance(scope.budget, _LEAST_WORK):
+            if magnitude(term(_HORIZON)) < abs(far[0][0]) / _HORIZON:
+                raise UnsettledError("a series has its peak too far out")
         raise DivergenceError(sign(far[0][0]) if keeps_sign else 0)
 
 

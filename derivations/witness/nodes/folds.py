@@ -7,7 +7,7 @@ from functools import reduce
 
 from derivations.context.errors import MeaningError
 from derivations.context.shapes import shape_of
-from derivations.formula.tree import Expr, Reduction, SetOf, Sym
+from derivations.formula.tree import INFINITY, Expr, Reduction, SetOf, Sym
 from derivations.witness.compiler import (
     Run,
     Trait,
@@ -22,6 +22,7 @@ from derivations.witness.compiler import (
 from derivations.witness.methods.optimum import maximise
 from derivations.witness.methods.series import sum_series
 from derivations.witness.nodes.functions import ENTRYWISE, best_position
+from derivations.witness.nodes.mixtures import term_by_term
 from derivations.witness.scope import Member, Name, Scope, name_of
 from derivations.witness.values import (
     Function,
@@ -129,7 +130,8 @@ def _reduction(tree: Reduction) -> Run:
         values = _at_points(tree, scope, body, points)
         return combine(values) if values else _empty(tree, scope)
 
-    return remembered(tree, run)
+    whole = remembered(tree, run)
+    return term_by_term(tree, whole) if tree.fold == "sum" and tree.high == INFINITY else whole
 
 
 def _empty(tree: Reduction, scope: Scope) -> Value:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
-from derivations.formula.symbols import bound_symbol, free_symbols
+from derivations.formula.symbols import bound_symbol
 from derivations.formula.tree import (
     ONE,
-    Add,
     Apply,
     At,
     Cases,
@@ -20,7 +18,6 @@ from derivations.formula.tree import (
     Limit,
     Mul,
     Neg,
-    Num,
     Pow,
     Reduction,
     Sym,
@@ -30,20 +27,18 @@ from derivations.witness.compiler import (
     Trait,
     compiled,
     counting,
-    evaluate,
     free_names,
     function_of,
     profile,
-    remembered,
     translates,
 )
 from derivations.witness.methods.gaussian import gaussian_integral
 from derivations.witness.methods.quadrature import integrate
 from derivations.witness.nodes.calculus import blamed
 from derivations.witness.nodes.folds import bound_name
+from derivations.witness.nodes.mixtures import term_by_term
 from derivations.witness.scope import Member, Name, Scope, name_of
 from derivations.witness.values import (
-    UndefinedError,
     UnsettledError,
     Value,
     is_infinite,
@@ -52,48 +47,7 @@ from derivations.witness.values import (
 
 @translates(Integral)
 def _integral(tree: Integral) -> Run:
-    whole, spread = (
-        _whole_integral(tree),
-        _spread(tree.body, bound_name(tree.variable), lambda part: tree.but(body=part)),
-    )
-    if spread is None:
-        return whole
-
-    def run(scope: Scope) -> Value:
-        try:
-            return evaluate(spread, scope)
-        except (UndefinedError, UnsettledError):
-            # The terms may diverge although their sum does not.
-            return whole(scope)
-
-    return remembered(tree, run)
-
-
-def _spread(tree: Expr, name: Name, around: Callable[[Expr], Expr]) -> Expr | None:
-    """`around(tree)` as a sum, if the tree is a mixture. Quadrature finds one peak, and may miss a second."""
-    if not any(
-        isinstance(node, Apply) and node.function == "exp" and name in free_names(node)
-        for node in tree.walk()
-    ):
-        return None
-    match tree:
-        case Add(terms):
-            return Add(tuple(map(around, terms)))
-        case Reduction("sum", index, body, _, Sym() | Num()) if index not in free_symbols(around(ONE)):
-            outside = tree.but(body=ONE)
-            return None if name in free_names(outside) else tree.but(body=around(body))
-        case Neg(operand):
-            return _spread(operand, name, lambda part: around(Neg(part)))
-        case Mul(factors):
-            spreads = (
-                _spread(factor, name, partial(_among, factors, n, around)) for n, factor in enumerate(factors)
-            )
-            return next(filter(None, spreads), None)
-    return None
-
-
-def _among(factors: tuple[Expr, ...], place: int, around: Callable[[Expr], Expr], part: Expr) -> Expr:
-    return around(Mul((*factors[:place], part, *factors[place + 1 :])))
+    return term_by_term(tree, _whole_integral(tree))
 
 
 def _whole_integral(tree: Integral) -> Run:
