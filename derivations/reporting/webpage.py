@@ -22,7 +22,9 @@ _SIGNS: Mapping[Comparison, str] = {
     "sim": "∼", "in": "∈", "notin": "∉", "succ": "≻", "succeq": "⪰", "subset": "⊂", "perp": "⊥", "to": "→",
     "other": "⋈",
 }  # fmt: skip
-_JOINTS: Mapping[Joint, str] = {"implies": "⇒", "iff": "⇔", "where": "where", "if": "if", "for": "for"}
+_JOINTS: Mapping[Joint, str] = {
+    "implies": "⇒", "iff": "⇔", "or": "or", "where": "where", "if": "if", "for": "for",
+}  # fmt: skip
 _NOTEWORTHY = (Verdict.REFUTED, *UNSETTLED)
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
@@ -78,7 +80,7 @@ def _style() -> str:
 
 
 def _filters(summary: Summary) -> str:
-    counts = {"all": summary.steps, **{v: summary.verdicts[v] for v in Verdict if summary.verdicts[v]}}
+    counts = {"all": summary.steps} | {v.value: summary.verdicts[v] for v in Verdict if summary.verdicts[v]}
     return "".join(
         f'<label class="{name}"><input type="radio" name="filter" id="only-{name}"'
         f"{' checked' * (name == 'all')}>{name} <b>{count:,}</b></label>"
