@@ -10,6 +10,8 @@ from derivations.witness.observation import Observation, Status
 AMPLE_WORK = 6_000
 """Past this, a costly claim makes do with the fewest turns."""
 
+TOO_COSTLY = "it takes too much work to evaluate"
+
 _FEWEST_TURNS = 3
 _QUORUM = 2
 _ROOMY = {"count": 4, "dimension": 3}
@@ -86,6 +88,9 @@ class Hearing:
         if self._wasted > _PATIENCE * (1 + len(self.agreed)):
             return False
         if self.inquiry.unsettled >= _QUORUM and not self.agreed:
+            return False
+        if turn and self.inquiry.budget.left < (self._start - self.inquiry.budget.left) // (2 * turn):
+            self.obstacle = TOO_COSTLY
             return False
         if not self.is_convinced:
             return turn < (2 * self._turns if self.agreed else self._turns)

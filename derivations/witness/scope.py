@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
+
+from flint import arb
 
 from derivations.context.problem import Setting, Variable
 from derivations.formula.budget import Budget, OutOfBudgetError
@@ -75,6 +77,10 @@ class Cast(dict[Name, Variable]):
         ranks = self._ranks.setdefault(role, {})
         return ranks.setdefault(name, len(ranks))
 
+    def has_finite_law(self, names: Iterable[Name]) -> bool:
+        """Whether no random variable among these has a named law, so that each is given a finite one."""
+        return not any(self.random[name].law for name in names if name in self.random)
+
     @cached_property
     def dimensions(self) -> set[Name]:
         """The sizes that count rows or columns."""
@@ -113,6 +119,10 @@ class Scope(dict[Name, Value]):
 
     def unknown_function(self, member: Member, arguments: list[Value]) -> Value:
         raise UnsettledError("a function is unknown")
+
+    def numbers(self) -> list[Value]:
+        """The scalars in play."""
+        return [value for value in self.values() if type(value) in (int, arb)]
 
     def branch(self, way: int) -> int:
         self.comparisons += 1

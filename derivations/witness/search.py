@@ -107,6 +107,7 @@ def shrink(inquiry: Inquiry, seen: Observation, cost: int) -> Observation:
     """The same failure with small sizes and round numbers, as far as a few times its `cost` goes."""
     shrinker = _Shrinker(inquiry, seen)
     with allowance(inquiry.budget, max(_SHRINKING_WORK, 3 * cost)):
+        shrinker.accepts({})  # Other claims may since have drawn symbols of their own in that world.
         shrinker.shrink_sizes()
         shrinker.round_values()
     return shrinker.seen

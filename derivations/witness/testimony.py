@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from derivations.context.problem import Problem
 from derivations.formula.budget import Budget, OutOfBudgetError
 from derivations.formula.tree import Expr, Logic, Pow, Relation, Sym
 from derivations.witness import search
 from derivations.witness.display import show_apart, show_world
-from derivations.witness.hearing import AMPLE_WORK, Hearing
+from derivations.witness.hearing import AMPLE_WORK, TOO_COSTLY, Hearing
 from derivations.witness.inquiry import Inquiry
 from derivations.witness.observation import Observation
 from derivations.witness.scope import allowance
@@ -30,6 +31,15 @@ class Finding(Enum):
     UNKNOWN = auto()
 
 
+class _Failure(NamedTuple):
+    """Where a claim failed, for whatever goes on from there. The worlds all spend from `budget`."""
+
+    heard: list[Hearing]
+    seen: Observation
+    cost: int
+    budget: Budget
+
+
 @dataclass(frozen=True)
 class Testimony:
     finding: Finding
@@ -44,6 +54,7 @@ class Testimony:
     """In some world one side was defined and the other was not."""
     partly: bool = False
     """It failed, yet held in some world with no size of 1."""
+    failure: _Failure | None = field(default=None, compare=False, repr=False)
 
 
 def examine(
@@ -60,7 +71,8 @@ def examine(
                 heard.append(Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds))
                 with suppress(OutOfBudgetError):
                     if failure := heard[-1].failure():
-                        return _refutation(heard, failure, shrink)
+                        bare = _refutation(_Failure(heard, failure, heard[-1].cost, budget))
+                        return shrunk(bare, budget) if shrink else bare
         except UnsettledError as error:
             return Testimony(Finding.UNKNOWN, reason=str(error))
         except RecursionError:
@@ -70,15 +82,38 @@ def examine(
     return _summary(heard, budget)
 
 
-def _refutation(heard: list[Hearing], seen: Observation, shrink: bool) -> Testimony:
-    last, reason = heard[-1], seen.remark or "the sides differ"
-    partly = any(hearing.solid for hearing in heard)
-    bare = Testimony(Finding.FAILS, len(last.agreed), reason, narrowed=last.inquiry.narrowed, partly=partly)
-    if not shrink:
-        return bare
-    seen = search.shrink(last.inquiry, seen, last.cost)
-    left, right = show_apart(seen.left, seen.right)
-    return replace(bare, values=show_world(seen.world), left=left, right=right)
+def _refutation(failure: _Failure) -> Testimony:
+    last, reason = failure.heard[-1], failure.seen.remark or "the sides differ"
+    partly = any(hearing.solid for hearing in failure.heard)
+    return Testimony(
+        Finding.FAILS,
+        len(last.agreed),
+        reason,
+        narrowed=last.inquiry.narrowed,
+        partly=partly,
+        failure=failure,
+    )
+
+
+def shrunk(failed: Testimony, budget: Budget) -> Testimony:
+    """The testimony of a failure, with a small counterexample."""
+    assert failed.failure is not None
+    heard, seen, cost, own = failed.failure
+    with precision(PRECISION):
+        with _drawing_on(budget, own), suppress(*_MISHAPS):
+            seen = search.shrink(heard[-1].inquiry, seen, cost)
+        left, right = show_apart(seen.left, seen.right)
+        return replace(failed, values=show_world(seen.world), left=left, right=right)
+
+
+@contextmanager
+def _drawing_on(source: Budget, own: Budget) -> Iterator[None]:
+    """Lets the worlds that were made with one budget go on with another."""
+    own.left = source.left
+    try:
+        yield
+    finally:
+        source.left = own.left
 
 
 def _summary(heard: list[Hearing], budget: Budget) -> Testimony:
@@ -89,7 +124,7 @@ def _summary(heard: list[Hearing], budget: Budget) -> Testimony:
         return Testimony(Finding.HOLDS, len(weakest.agreed), narrowed=narrowed)
     reason = weakest.obstacle or "it could be tested at small sizes only"
     if budget.left <= 0:
-        reason = "it takes too much work to evaluate"
+        reason = TOO_COSTLY
     return Testimony(Finding.UNKNOWN, len(weakest.agreed), reason, narrowed=narrowed)
 
 
@@ -100,19 +135,30 @@ class Screen:
     expectation that an edit leaves alone. Of an equivalence it keeps a world for either direction.
     """
 
-    def __init__(self, problem: Problem, budget: Budget) -> None:
+    def __init__(self, problem: Problem, budget: Budget, failed: Testimony | None = None) -> None:
+        """`failed` is the problem's testimony, if it is at hand."""
         self._budget, self._kept = budget, list[tuple[Inquiry, World]]()
-        start = budget.left
-        with precision(PRECISION), suppress(OutOfBudgetError, *_MISHAPS):
-            for claim, premises in _directions(problem.claim):
-                hearing = Hearing(Inquiry(claim, premises, problem.setting, budget, 0), _WORLDS)
+        failure = failed and failed.failure
+        self._own, start = failure.budget if failure else budget, budget.left
+        heard = failure.heard if failure else []
+        with precision(PRECISION), _drawing_on(budget, self._own), suppress(OutOfBudgetError, *_MISHAPS):
+            if failure:
+                self._kept.append((heard[-1].inquiry, failure.seen.world))
+                self._kept += [(past.inquiry, seen.world) for past in heard[:-1] for seen in past.agreed[:1]]
+            for claim, premises in _directions(problem.claim)[len(heard) :]:
+                hearing = Hearing(Inquiry(claim, premises, problem.setting, self._own, 0), _WORLDS)
                 if seen := hearing.failure() or next(iter(hearing.agreed), None):
                     self._kept.append((hearing.inquiry, seen.world))
-        self._work = AMPLE_WORK + 3 * (start - budget.left)
+        self._work = AMPLE_WORK + 3 * (start - budget.left + (failure.cost if failure else 0))
 
     def may_hold(self, claim: Expr) -> bool:
         """Whether an edit over the same setting holds there, at a cost like that of the original."""
-        with precision(PRECISION), allowance(self._budget, self._work), suppress(UndefinedError, *_MISHAPS):
+        with (
+            precision(PRECISION),
+            _drawing_on(self._budget, self._own),
+            allowance(self._own, self._work),
+            suppress(UndefinedError, *_MISHAPS),
+        ):
             return all(_holds_in(claim, inquiry, world) for inquiry, world in self._kept)
         return False
 

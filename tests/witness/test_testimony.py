@@ -7,7 +7,7 @@ import pytest
 from derivations.context.standalone import problem
 from derivations.formula.budget import Budget
 from derivations.formula.tree import Sym
-from derivations.witness.testimony import Finding, Screen, examine
+from derivations.witness.testimony import Finding, Screen, examine, shrunk
 
 # claim, the text to replace, its replacement, givens
 ALGEBRA = [
@@ -336,9 +336,26 @@ def test_the_testimony_does_not_depend_on_earlier_calls():
     ],
 )
 def test_a_screen_passes_only_the_edits_that_mend(wrong, still_wrong, right):
-    screen = Screen(problem(wrong, ()), Budget(300_000))
-    assert not screen.may_hold(problem(still_wrong, ()).claim)
-    assert screen.may_hold(problem(right, ()).claim)
+    for failed in (None, heard(wrong, shrink=False)):
+        screen = Screen(problem(wrong, ()), Budget(300_000), failed)
+        assert not screen.may_hold(problem(still_wrong, ()).claim)
+        assert screen.may_hold(problem(right, ()).claim)
+
+
+def test_a_failure_can_be_shrunk_later():
+    claim = "(a + b)^2 = a^2 + b^2"
+    assert shrunk(heard(claim, shrink=False), Budget(300_000)) == heard(claim)
+
+
+def test_an_integral_finds_the_steps_of_a_distribution_function():
+    area = r"\int_a^b E[\mathbb{1}[X \le t]] dt"
+    assert heard(rf"{area} = E[\max(b - X, 0)] - E[\max(a - X, 0)]").finding is Finding.HOLDS
+    assert heard(rf"{area} = E[|b - X|] - E[|a - X|]").finding is Finding.FAILS
+
+
+def test_a_finite_law_is_not_held_against_a_density():
+    total = r"\int_{-\infty}^\infty \frac{d}{dt} E[\mathbb{1}[X \le t]] dt = 1"
+    assert heard(total).finding is Finding.UNKNOWN
 
 
 def test_a_law_that_the_worlds_cannot_honour_refutes_nothing():

@@ -50,6 +50,8 @@ _GAUSS_ORDERS = ((6, 1.0), (10, 1e-5), (20, 1e-9), (30, 0.0))
 _FARTHEST = 4000
 _MOST_KINKS = 24
 _MOST_HALVINGS = 7
+_HALVINGS_IF_KINKED = 4
+"""Where a kink really remains, no number of them would do."""
 _HUNTING_WORK = 8_000
 
 
@@ -66,7 +68,7 @@ def integrate(function: Function, low: Value, high: Value, scope: Scope, *, kink
     low, high = ball(low), ball(high)
     if kinked and _hides_kinks(function, _chart(low, high)(arb(_OFFSET))[0], scope):
         # Only the slowest rule is sure to notice a kink that it was not told of.
-        return _double_exponential(function, low, high, scope)
+        return _double_exponential(function, low, high, scope, _HALVINGS_IF_KINKED)
     ends = [low, *(_kinks(function, _chart(low, high), scope) if kinked else ()), high]
     return total(_smooth_integral(function, *piece, scope) for piece in pairwise(ends))
 
@@ -122,7 +124,7 @@ def _kinks(function: Function, chart: Chart, scope: Scope) -> list[Value]:
 
     points = [chart(arb(u))[0].mid() for u in _SCAN]
     # Most kinks sit at 0 or at the value of a symbol, and trying those spares a bisection.
-    suspects = [arb(0), *(ball(value) for value in scope.values() if type(value) in (int, arb))]
+    suspects = [arb(0), *map(ball, scope.numbers())]
     width = two_to(-scope.bits - 24)
     found: list[Value] = []
     for (left, before), (right, after) in pairwise((x, branches(x)) for x in points):
@@ -176,7 +178,7 @@ def _by_rule(function: Function, low: Value, high: Value, scope: Scope) -> Value
     is_finite = low.is_finite() and high.is_finite()
     result = _gauss_legendre(function, low.mid(), high.mid(), scope) if is_finite else None
     if result is None:
-        result = _double_exponential(function, low, high, scope)
+        result = _double_exponential(function, low, high, scope, _MOST_HALVINGS)
     return blur(result, (magnitude(result) + 1) * (low.rad() + high.rad()) * 2**10)
 
 
@@ -206,7 +208,7 @@ def _legendre_rule(order: int, _precision: int) -> list[tuple[Value, Value]]:
     return [(1 + root, weight) for root, weight in roots]
 
 
-def _double_exponential(function: Function, low: Value, high: Value, scope: Scope) -> Value:
+def _double_exponential(function: Function, low: Value, high: Value, scope: Scope, halvings: int) -> Value:
     chart = _chart(low, high)
     scope.approximations += 1
 
@@ -231,7 +233,7 @@ def _double_exponential(function: Function, low: Value, high: Value, scope: Scop
     significant = [
         u for u, height in zip(_PROBES, heights, strict=True) if height >= max(heights) - scope.bits
     ]
-    return _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits)
+    return _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits, halvings)
 
 
 def _height(value: Value) -> float:
@@ -275,7 +277,9 @@ def _peak(height: Callable[[float], float], heights: list[float]) -> tuple[float
     return centre, min(1.0, bend**-0.5) if 0 < bend < math.inf else 1.0
 
 
-def _trapezoid(mapped: Function, centre: float, scale: float, bulk: tuple[float, float], bits: int) -> Value:
+def _trapezoid(
+    mapped: Function, centre: float, scale: float, bulk: tuple[float, float], bits: int, halvings: int
+) -> Value:
     step, negligible, mass = 0.25, two_to(-bits - 8), arb(0)
 
     def term(t: float) -> Value:
@@ -299,7 +303,7 @@ def _trapezoid(mapped: Function, centre: float, scale: float, bulk: tuple[float,
     left, right = list(outwards(-1, bulk[0])), list(outwards(1, bulk[1]))
     start, intervals, mass = -len(left) * step, len(left) + len(right), mass * step
     estimate = total([first, *left, *right]) * arb(step)
-    for _ in range(_MOST_HALVINGS):
+    for _ in range(halvings):
         midpoints = total(term(start + (n + 0.5) * step) for n in range(intervals)) * arb(step)
         change = magnitude(subtract(midpoints, estimate).mid()) / mass
         estimate, step, intervals = add(estimate, midpoints) / 2, step / 2, 2 * intervals

@@ -12,6 +12,7 @@ from derivations.formula.tree import (
     Cases,
     Derivative,
     Div,
+    Expectation,
     Expr,
     Index,
     Integral,
@@ -20,6 +21,7 @@ from derivations.formula.tree import (
     Neg,
     Pow,
     Reduction,
+    Relation,
     Sym,
 )
 from derivations.witness.compiler import (
@@ -58,12 +60,13 @@ def _whole_integral(tree: Integral) -> Run:
     body = _hoisted(tree.body, {member.name}, constants)
     kinked = profile(body).has(Trait.KINKED)
     factors = [factor for factor in _factors(body) if member.name in free_names(factor)]
+    densities = [free_names(node) for node in body.walk() if _is_meant_as_density(node, member.name)]
 
     def run(scope: Scope) -> Value:
         variable, start, end = scope.cast[member.name], low(scope), high(scope)
         if variable.axes or variable.domain.structure:
             raise UnsettledError("an integral over a family or a structured matrix")
-        if profile(body).has(Trait.DENSITY):
+        if profile(body).has(Trait.DENSITY) or any(map(scope.cast.has_finite_law, densities)):
             raise UnsettledError("an integral of a density with no named law")
         layout = (counting(variable.shape.rows)(scope), counting(variable.shape.columns)(scope))
         with scope.binding(list(constants.values()), [compiled(constant)(scope) for constant in constants]):
@@ -77,6 +80,16 @@ def _whole_integral(tree: Integral) -> Run:
             return integrate(integrand, start, end, scope, kinked=kinked)
 
     return blamed(tree, run)
+
+
+def _is_meant_as_density(node: Expr, variable: Name) -> bool:
+    """Such as dF/dx or P(X = x), which under a finite law are 0 for almost every x."""
+    if not (isinstance(node, Derivative | Expectation) and profile(node).has(Trait.AVERAGED)):
+        return False
+    events = [part for part in node.walk() if isinstance(part, Relation) and variable in free_names(part)]
+    if isinstance(node, Derivative):
+        return bool(events)
+    return not node.given and any(event.comparison == "=" for event in events)
 
 
 def _hoisted(tree: Expr, varying: set[Name], constants: dict[Expr, Name]) -> Expr:

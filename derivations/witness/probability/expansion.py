@@ -25,6 +25,7 @@ from derivations.formula.tree import (
     Expectation,
     Expr,
     Index,
+    Logic,
     Matrix,
     Mul,
     Neg,
@@ -202,6 +203,14 @@ class Expansion:
             return mapped(linear, self.expand(tree.args[0]))
         if bilinear := functions.BILINEAR.get(tree.function):
             return times(self.expand(tree.args[0]), self.expand(tree.args[1]), self.world.budget, bilinear)
+        if (
+            tree.function == "indicator"
+            and isinstance(event := tree.args[0], Logic)
+            and event.connective == "and"
+        ):
+            # So that independent variables are averaged apart.
+            parts = (self.expand(apply("indicator", part)) for part in event.operands)
+            return multiplied(parts, self.world.budget)
         if tree.function == "exp":
             return self._exponential(tree.args[0])
         return self._logarithm(tree.args[0]) if tree.function == "log" else None

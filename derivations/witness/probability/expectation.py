@@ -20,7 +20,7 @@ from derivations.formula.tree import (
     apply,
     minus,
 )
-from derivations.witness.compiler import evaluate, free_names, recall, translates
+from derivations.witness.compiler import Trait, evaluate, free_names, profile, recall, translates
 from derivations.witness.probability import joint
 from derivations.witness.probability.expansion import Atom, Coordinate, Expansion, RandomCountError
 from derivations.witness.probability.polynomial import Monomial, Polynomial, constant, mapped, times
@@ -237,12 +237,20 @@ def _averaged(
 ) -> Callable[[Sampler], Value]:
     def blamed(world: Sampler) -> Value:
         try:
-            with world.watching(None):
-                return compute(world)
+            return compute(world)
         except UndefinedError as error:
             raise error.blaming(tree) from None
 
-    return lambda world: recall(world, tree, _influences(tree, world), lambda _: blamed(world))
+    def run(world: Sampler) -> Value:
+        if world.branches is None:
+            return recall(world, tree, _influences(tree, world), lambda _: blamed(world))
+        # A finite law keeps the corners of what it averages, whereas a named one has methods of its own.
+        if profile(tree).has(Trait.KINKED) and world.cast.has_finite_law(free_names(tree)):
+            return blamed(world)
+        with world.watching(None):
+            return run(world)
+
+    return run
 
 
 @translates(Expectation)

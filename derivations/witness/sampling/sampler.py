@@ -101,6 +101,9 @@ class Sampler(Scope):
         self.cells[key] = cell
         return cell.value
 
+    def numbers(self) -> list[Value]:
+        return [*super().numbers(), *(cell.value for cell in self.cells.values() if cell.role == "hidden")]
+
     def forget(self, names: Collection[Name]) -> None:
         """As if these symbols had not been asked for."""
         for name in names:
