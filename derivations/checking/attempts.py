@@ -61,7 +61,7 @@ def between(comparison: Comparison, left: Side, right: Side, effort: Budget) -> 
     return Claim((left, right), (left.tree, right.tree), lambda a, b: Relation(comparison, a, b), effort)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attempt:
     claim: Claim
     scope: Scope
@@ -85,6 +85,12 @@ class Attempt:
     @property
     def misshapen(self) -> bool:
         return isinstance(self.error, ShapeError)
+
+    @property
+    def unknowns(self) -> list[Sym]:
+        """The symbols on whose values the claim depends, once the random ones are averaged out."""
+        problem = self.posed and self.posed.problem
+        return [s for s in free_symbols(problem.claim) if s not in problem.setting.random] if problem else []
 
     @property
     def obstacle(self) -> str:
@@ -128,7 +134,7 @@ def _examine(posed: Posed, effort: Budget, seed: int, work: int) -> Testimony:
 def _ties(posed: Posed) -> Iterator[dict[Sym, Expr]]:
     r"""In `(2\pi)^D |\Sigma|`, D is the size of Σ though nobody says so."""
     variables = posed.problem.setting.variables
-    unnamed = [symbol for symbol in variables if is_unnamed(symbol)]
+    unnamed: list[Expr] = [symbol for symbol in variables if is_unnamed(symbol)]
     named = [
         symbol
         for letter in _SIZE_LETTERS

@@ -15,12 +15,11 @@ from derivations.checking.verdict import confirmed, refuted
 from derivations.context.knowledge.scope import Scope
 from derivations.context.standalone import checked_givens, scope_of
 from derivations.formula.budget import Budget
-from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Expr, Logic, Relation
 from derivations.reading.formulas import read_formulas
 from derivations.reading.page import Statement
 
-_REPAIR_WORK = 40_000
+_REPAIR_WORK = 22_000
 _FAILURES = {
     "implies": "the second equation does not follow from the first",
     "iff": "the two equations do not have the same solutions",
@@ -101,7 +100,7 @@ def inference(before: Statement, after: Statement) -> Claim:
 
 def _judge(step: Step, kind: str, claim: Claim, scope: Scope) -> Step:
     first = attempt(claim, scope)
-    if kind == "approx" and first.posed and free_symbols(first.posed.problem.claim):
+    if kind == "approx" and first.unknowns:
         return replace(step, reason="an approximation can be checked only between numbers")
     if first.holds:
         return confirmed(step, first)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -35,7 +35,7 @@ _UNIT = Domain(low=Fraction(0), high=Fraction(1), low_open=True, high_open=True)
 _BINARY = Domain(integer=True, values=(Fraction(0), Fraction(1)))
 _SIGNS = Domain(integer=True, values=(Fraction(-1), Fraction(1)))
 _I = Sym("i")
-_USUAL = ("sign", "symmetry", "independence")
+CONDITION_KINDS = ("sign", "symmetry", "independence", "moment", "total", "label")
 _TRIES = 8
 _WORK = 50_000
 
@@ -51,12 +51,11 @@ class Rescue(NamedTuple):
     rescued: Attempt
 
 
-def find_rescue(failed: Attempt, usual: bool = True) -> Rescue | None:
-    """The usual conditions are signs, symmetry and independence. The others fix sums, means and labels."""
+def find_rescue(failed: Attempt, kinds: Collection[str] = CONDITION_KINDS) -> Rescue | None:
     if failed.posed is None:
         return None
     claim = replace(failed.claim, effort=Budget(_WORK))
-    for condition in islice((c for c in _candidates(failed) if (c.kind in _USUAL) == usual), _TRIES):
+    for condition in islice((c for c in _candidates(failed) if c.kind in kinds), _TRIES):
         rescued = attempt(claim, failed.scope.plus(condition.facts), failed.hold)
         if rescued.holds:
             return Rescue(condition, rescued)
@@ -139,13 +138,21 @@ def _dependence(problem: Problem, variables: list[Variable]) -> Iterator[SideCon
     ]
     if not lawless:
         return
-    names = _listed(lawless)
+    names = [as_latex(_member(variable)) for variable in lawless]
     apart = tuple(Random(_member(variable), independent=True) for variable in lawless)
     alike = tuple(Random(_member(variable), independent=True, identical=True) for variable in lawless)
     if len(lawless) > 1 or lawless[0].axes:
-        yield SideCondition(rf"{names} \text{{ are independent}}", apart, "independence")
+        yield SideCondition(
+            " \\perp ".join(
+                names if len(names) > 1 else [*names, as_latex(Index(lawless[0].symbol, (Sym("j"),)))]
+            ),
+            apart,
+            "independence",
+        )
     if any(variable.axes for variable in lawless):
-        yield SideCondition(rf"{names} \text{{ are i.i.d.}}", alike, "independence")
+        yield SideCondition(
+            ", ".join(rf"{name} \overset{{iid}}{{\sim}} P" for name in names), alike, "independence"
+        )
     constants = [
         v.symbol for v in variables if v.symbol not in random and v.symbol.letter in ("mu", "m", "theta")
     ]

@@ -17,7 +17,7 @@ from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Call, Expr, Index, Reduction, Span, Sym
 from derivations.witness.testimony import Screen
 
-_WORK_FOR_EACH = 100
+_WORK_FOR_EACH = 250
 _NARROWING = ("function", "exponent", "order")
 """Edits that may hold only because they leave a side undefined wherever it failed."""
 

@@ -113,7 +113,7 @@ def _precise(claim: Expr, scope: Scope) -> Expr:
             case Call(Pow(function, Neg(Num(1))), (value,)) if scope.facts.latest(Definition, function):
                 if not scope.facts.latest(Definition, inverse.function):
                     return Relation("=", Call(function, (other,)), value)
-    if variable := _antiderivative_variable(claim):
+    if variable := _antiderivative_variable(claim, scope):
         return Relation("=", _slope(left, variable), _slope(right, variable))
     if (left, right) != claim.children:
         return up_to("=", left, scope, left, right)
@@ -150,14 +150,19 @@ def _arguments(claim: Relation, scope: Scope) -> tuple[Sym, ...]:
     return tuple(symbol for symbol in shared if symbol not in counts)
 
 
-def _antiderivative_variable(claim: Relation) -> Sym | None:
+def _antiderivative_variable(claim: Relation, scope: Scope) -> Sym | None:
     """The variable of an integral without limits, if it also stands free."""
-    for node in claim.walk():
-        if isinstance(node, Integral) and node.low is None and node.region is None:
-            if isinstance(node.variable, Sym) and node.variable in free_symbols(claim):
-                terms = (term for side in claim.children for term in _terms(side))
-                if all(_is_linear(term, node.variable) for term in terms):
-                    return node.variable
+    terms = [term for side in claim.children for term in _terms(side)]
+    for variable in free_symbols(claim) if claim.holds(Integral) else ():
+        integrals = _indefinite(claim, variable)
+        averages = any(
+            variable in node.args
+            for integral in integrals
+            for node in integral.walk()
+            if isinstance(node, Call) and scope.names.is_probability(node)
+        )
+        if integrals and not averages and all(_is_linear(term, variable) for term in terms):
+            return variable
     return None
 
 

@@ -190,3 +190,20 @@ DEFINITIONS = {
     "SD": (r"\mathrm{SD}(X) = \sqrt{\mathrm{Var}(X)}",),
 }
 """Functions, by their name."""
+
+STATISTICS = {
+    ("s", 1): r"\sqrt{\frac{1}{n - 1} \sum_{i=1}^{n} (x_i - \bar{x})^2}",
+    ("s", 2): r"\frac{1}{n - 1} \sum_{i=1}^{n} (x_i - \bar{x}) (y_i - \bar{y})",
+    ("r", 2): r"\frac{\sum_{i=1}^{n} (x_i - \bar{x}) (y_i - \bar{y})}"
+    r"{\sqrt{\sum_{i=1}^{n} (x_i - \bar{x})^2} \sqrt{\sum_{i=1}^{n} (y_i - \bar{y})^2}}",
+}
+"""`s_x`, `s_{xy}` and `r_{xy}`, by their letter and the number of samples that they name."""
+
+MOMENTS = {
+    ("mu", 1): r"\mathbb{E}[X]",
+    ("sigma", 1): r"\sqrt{\mathrm{Var}(X)}",
+    ("sigma", 2): r"\mathrm{Cov}(X, Y)",
+    ("Sigma", 2): r"\mathrm{Cov}(X, Y)",
+    ("rho", 2): r"\frac{\mathrm{Cov}(X, Y)}{\sqrt{\mathrm{Var}(X) \mathrm{Var}(Y)}}",
+}
+r"""Likewise `\mu_X` and `\sigma_{XY}`, of random variables."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from derivations.context.errors import MeaningError
-from derivations.context.knowledge.facts import Fact, Facts
+from derivations.context.knowledge.facts import Condition, Definition, Distributed, Fact, Facts, Moment
 from derivations.context.knowledge.kinds import Kinds
 from derivations.context.knowledge.lines import line_of
 from derivations.context.knowledge.naming import POSSIBLE_INDICES, Names
@@ -79,4 +79,17 @@ def scope_of(trees: Iterable[Expr], givens: Sequence[Statement], indices: Iterab
     names = Names(written, indices)
     named = [names.resolve(tree) for tree in written]
     facts: list[Fact] = [fact for statement in givens for fact in facts_of(line_of(statement, names))]
-    return Scope(names, Kinds(named, declared_kinds(facts), names), Facts(facts))
+    return Scope(names, Kinds(named, declared_kinds(facts), names), Facts(_reconciled(facts)))
+
+
+def _reconciled(facts: list[Fact]) -> Iterator[Fact]:
+    """No given supersedes another: a second value of a name, or a moment beside a law, is a condition."""
+    lawful = {fact.symbol for fact in facts if isinstance(fact, Distributed)}
+    defined: set[Expr] = set()
+    for fact in facts:
+        repeats = isinstance(fact, Definition) and fact.head in defined
+        if fact.source is not None and (repeats or (isinstance(fact, Moment) and fact.symbol in lawful)):
+            yield Condition(fact.source, source=fact.source)
+        else:
+            defined.update([fact.head] if isinstance(fact, Definition) else [])
+            yield fact

@@ -9,7 +9,7 @@ from derivations.checking.guarding import Watch, guarded, unread
 from derivations.checking.pages.chain import Chain, Role, Ruling
 from derivations.checking.pages.link import Link
 from derivations.checking.pages.ruling import rule_on
-from derivations.checking.pages.solving import Equation
+from derivations.checking.pages.solving import Equation, is_stationary
 from derivations.checking.step import Step, Verdict
 from derivations.context.knowledge.domains import is_generic, numeric
 from derivations.context.knowledge.lines import Line
@@ -90,22 +90,29 @@ class Argument:
 
     @staticmethod
     def _is_news(ruling: Ruling, line: Line) -> bool:
-        """An identity says nothing new, unless by way of facts, and a solving row binds the next row alone."""
+        """An identity is no news, unless it rests on facts, and a solving row binds only the next."""
         cited = bool(line.statement.labels and ruling.step.facts)
-        return ruling.role is not Role.SOLVING and (not ruling.step.verdict.holds or cited)
+        is_solved = ruling.role is Role.SOLVING or (ruling.role is Role.CONDITION and is_stationary(line))
+        return not is_solved and (not ruling.step.verdict.holds or cited)
 
     def _record_values(self, chain: Chain) -> None:
         """Each name in the chain now has the chain's last good form for its value."""
         line, ledger = chain.line, self._ledger
         head, statement = line.trees[0], line.statement
-        if head is None or not chain.forms:
+        in_a_case = statement.inline and any(ruling.is_special for ruling in chain.rulings)
+        if head is None or not chain.forms or in_a_case:
             return
         exact = {place: form for place, form in chain.forms.items() if not form.proportional}
         good = {
             place: tree for place, form in exact.items() if not form.wrong and (tree := line.trees[place])
         }
-        passing = statement.joint in _ASIDES or (chain.has(Role.SOLVING) and not _is_estimate(head))
-        names = {0: head} | {
+        if chain.has(Role.REDEFINITION):
+            ledger.supersede(head, line.offset)
+        passing = statement.joint in _ASIDES or (
+            self._is_stationary(chain) and chain.has(Role.SOLVING) and not _is_estimate(head)
+        )
+        computed = is_stationary(line) and isinstance(head, Call) and chain.rulings[0].step.verdict.holds
+        names = ({} if computed else {0: head}) | {
             at: tree for at, tree in good.items() if ledger.is_fresh(tree) or _is_inverse(tree)
         }
         for place, name in names.items():
@@ -126,14 +133,21 @@ class Argument:
         if not is_passing and numeric(head) is None:
             ledger.forms[head] += chain.forms.values()
 
+    def _is_stationary(self, chain: Chain) -> bool:
+        return is_stationary(chain.line) or (chain.has(Role.SOLVING) and self._equations[-1].is_stationary)
+
     def _record_equation(self, chain: Chain) -> None:
         line, statement = chain.line, chain.line.statement
         if statement.case or statement.joint in (*_ASIDES, "where") or statement.signs[-1].comparison != "=":
             return
         is_open = chain.has(Role.CONDITION) or chain.has(Role.SOLVING)
-        first = -2 if is_open else 0
-        if None not in (line.trees[first], line.trees[-1]) and (is_open or not statement.inline):
-            self._equations.append(Equation(statement.sides[first], statement.sides[-1], line, is_open))
+        origin = self._is_stationary(chain)
+        last_form = chain.last_form
+        for first in ((0, -2) if last_form and last_form.wrong else (-2,)) if is_open else (0,):
+            if None not in (line.trees[first], line.trees[-1]) and (is_open or not statement.inline):
+                self._equations.append(
+                    Equation(statement.sides[first], statement.sides[-1], line, is_open, origin)
+                )
 
 
 def _is_inverse(tree: Expr) -> bool:

@@ -20,6 +20,7 @@ class Role(Enum):
     """The sign says that its sides are equal, by definition or as a claim."""
     NAMING = auto()
     """It gives what came before a new name."""
+    REDEFINITION = auto()
     CONDITION = auto()
     SOLVING = auto()
     """It follows, or is meant to follow, from the equation before."""
@@ -37,6 +38,8 @@ class Ruling:
     """An earlier step, which this one shows to be wrong after all."""
     failed: Attempt | None = None
     """The failure behind an undecided step."""
+    is_special: bool = False
+    """It holds in a passing case, so it gives its left side no lasting value."""
     facts: tuple[Relation, ...] = ()
     """What it states besides its own relation."""
 
@@ -80,7 +83,7 @@ class Chain:
             form = form._replace(wrong=True, doubtful=step.offset)
         elif step.verdict in _UNSETTLED:
             form = form._replace(doubtful=form.doubtful or step.offset)
-        self.forms[place + 1] = form
+        self.forms[place + 1] = form._replace(is_derived=form.is_derived or step.verdict.holds)
 
     def _left_is_unconfirmed(self) -> bool:
         return bool(self.rulings) and self.rulings[-1].step.verdict is Verdict.ASSUMED

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.pages.inquiry import Hearing, hold_all
+from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.naming import CALLED, as_latex
 from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.problem import Problem
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Call, Density, Derivative, Expr, Index, Sym
+from derivations.formula.tree import Apply, Call, Const, Density, Derivative, Expr, Index, Sym
 
 _LONE_LIMIT = 3
 
@@ -39,29 +40,28 @@ class Evidence:
 
     @property
     def is_plain(self) -> bool:
-        """Nothing in it is of the kind about which prose says more: a density, a function, a random variable."""
+        """It has nothing of which the prose may say more: a density, a function, a lawless variable."""
         problem = self.problem
         if problem is None or self.is_constrained or self.is_distant or (self.failed and self.failed.ties):
             return False
+        bars = (node for node in problem.claim.walk() if isinstance(node, Apply) and node.function == "abs")
+        if any(is_capital(symbol) for node in bars for symbol in free_symbols(node)):
+            return False  # it may be a determinant
         return not problem.claim.holds(Call, Density) and all(
             known.law for known in problem.setting.random.values()
         )
 
     @property
     def is_worth_a_search(self) -> bool:
-        if self.failed is None:
+        if self.failed is None or any(Const("dots") in part.walk() for part in self.failed.claim.parts):
             return False
         written = free_symbols(self.failed.claim.named(self.failed.scope))
         return sum(atom in written or not isinstance(atom, Sym) for atom in self.lone) <= _LONE_LIMIT
 
     @property
     def unknowns(self) -> int:
-        problem = self.problem
-        return (
-            sum(not problem.setting.variables[s].is_size for s in free_symbols(problem.claim))
-            if problem
-            else 0
-        )
+        variables = self.problem.setting.variables if self.problem else {}
+        return sum(not variables[symbol].is_size for symbol in self.failed.unknowns) if self.failed else 0
 
     @property
     def reason(self) -> str:
@@ -119,7 +119,10 @@ def lone_in(tried: Attempt) -> tuple[Hashable, ...]:
     problem = tried.posed.problem
     left, right = (dict.fromkeys(_unknowns(side)) for side in problem.claim.children[:2])
     explained = {
-        symbol for atom in left | right if isinstance(atom, Sym) for symbol in _explained(atom, problem)
+        symbol
+        for atom in (*left, *right, *problem.setting.random)
+        if isinstance(atom, Sym)
+        for symbol in _explained(atom, problem)
     }
     return tuple(atom for atom in left | right if (atom in left) != (atom in right) and atom not in explained)
 

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
 
 from derivations.checking.attempts import Attempt, attempt
-from derivations.checking.conditions import Rescue, find_rescue
+from derivations.checking.conditions import CONDITION_KINDS, Rescue, find_rescue
 from derivations.checking.pages.chain import Role, Ruling
 from derivations.checking.pages.evidence import Evidence, weigh
 from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
-from derivations.checking.pages.slips import PLAIN_SLIPS, Slip, telling_mend, visible_slip
+from derivations.checking.pages.slips import PLAIN_SLIPS, Slip, breaks_the_rules, telling_mend, visible_slip
+from derivations.checking.pages.solving import is_solution_of, is_stationary
 from derivations.checking.verdict import confirmed, refuted
-from derivations.context.knowledge.domains import is_name, is_zero, numeric
+from derivations.context.knowledge.domains import SCALES, is_name, is_zero, numeric
 from derivations.context.knowledge.facts import Definition, Distributed
-from derivations.context.knowledge.kinds import SCALAR
+from derivations.context.knowledge.kinds import SCALAR, is_identity
 from derivations.context.knowledge.stating import defining
 from derivations.context.laws import density_call
-from derivations.context.page.prose import supposes
+from derivations.context.page.prose import introduces, supposes
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Add,
@@ -72,17 +74,13 @@ class Failure:
         link = self._link
         if self._solving is not None and (ruling := self._unsolved(self._solving)):
             return ruling
-        if self._sets_to_zero():
-            return link.assumed("a condition", Role.CONDITION)
-        if self._hearing is None or (self._fresh and not self._restates_a_law()):
+        if self._hearing is None:
             return link.assumed("a definition")
-        if link.ledger.is_fresh(link.right) and self._is_new(link.right):
-            return link.assumed("a definition", Role.NAMING)
-        if entries := self._named_entries(self._hearing):
-            return replace(link.assumed("it names the entries"), facts=entries)
         evidence = self._weighed(self._hearing)
+        if ruling := self._not_a_claim(self._hearing, evidence):
+            return ruling
         if self._is_rounded(evidence):
-            return link.undecided("it is not exact, but the decimals may be rounded")
+            return link.undecided(r"it is not exact, but the decimals may be rounded: \approx would say so")
         suspicious = (
             self._footing is not Footing.NONE
             or self._may_be_identity()
@@ -92,12 +90,57 @@ class Failure:
             return ruling
         if self._fresh:
             return link.assumed("a definition")
-        if self._footing is Footing.NONE and evidence.failed and not self._looks_like_identity():
+        if self._footing is Footing.RESTATED and evidence.is_distant and defining(link.left, link.right):
+            return link.assumed("a new definition", Role.REDEFINITION)
+        if (
+            self._footing is Footing.NONE
+            and evidence.failed
+            and not (self._looks_like_identity() or self._follows_from_definitions(evidence))
+        ):
             return link.assumed("a condition", Role.LINK if _is_quantity(link.left) else Role.CONDITION)
-        return replace(
-            link.undecided(evidence.reason, suggestion=evidence.suggestion),
-            failed=evidence.failed if evidence.failed and evidence.failed.fails else None,
+        failed = (
+            evidence.failed if evidence.failed and evidence.failed.fails and not evidence.is_distant else None
         )
+        return replace(link.undecided(evidence.reason, suggestion=evidence.suggestion), failed=failed)
+
+    def as_posterior(self) -> Ruling | None:
+        """The density does not follow from the joint. That tells only if a small edit makes it."""
+        assert self._hearing is not None
+        evidence = replace(self._weighed(self._hearing), lone=())
+        slip = evidence.failed and telling_mend(evidence, evidence.failed, in_chain=False, places=(1,))
+        return (
+            self._refutation(evidence, slip, "this density does not follow from the joint one")
+            if slip
+            else None
+        )
+
+    def _not_a_claim(self, hearing: Hearing, evidence: Evidence) -> Ruling | None:
+        link = self._link
+        if self._sets_to_zero() and (evidence.unknowns or not evidence.is_clean):
+            return link.assumed("a condition", Role.CONDITION)
+        if (
+            link.place == 0
+            and is_name(link.left)
+            and numeric(link.right) is not None
+            and link.ledger.is_fresh(link.left)
+        ):
+            return link.assumed("a case")
+        if self._fresh and not self._restates_a_law():
+            if evidence.failed and breaks_the_rules(link.left, link.right, evidence.failed):
+                slip = telling_mend(replace(evidence, lone=()), evidence.failed, in_chain=True, places=(1,))
+                return self._refutation(evidence, slip, "this is against the rules of probability")
+            return link.assumed("a definition")
+        if (
+            link.place == 0
+            and not link.is_goal
+            and introduces(link.line)
+            and link.ledger.definition_of(link.left)
+        ):
+            return link.assumed("a new definition", Role.REDEFINITION)
+        if link.ledger.is_fresh(link.right) and self._is_new(link.right):
+            return link.assumed("a definition", Role.NAMING)
+        entries = self._named_entries(hearing)
+        return replace(link.assumed("it names the entries"), facts=entries) if entries else None
 
     def _weighed(self, hearing: Hearing) -> Evidence:
         link, evidence = self._link, weigh(hearing)
@@ -124,38 +167,42 @@ class Failure:
         if not decimals or evidence.failed is None or evidence.unknowns:
             return False
         near = replace(
-            evidence.failed.claim, join=partial(_nearly_equal, min(number.places for number in decimals))
+            evidence.failed.claim, join=partial(_nearly_equal, decimals[-1].places, len(decimals) > 1)
         )
         return attempt(near, evidence.failed.scope, evidence.failed.hold).holds
 
     def _unsolved(self, solving: Hearing) -> Ruling | None:
         """A row that does not follow from the one before may be the next equation of a system."""
-        link, evidence = self._link, weigh(solving)
+        link, evidence, premise = self._link, weigh(solving), self._link.equations[-1]
+        if is_stationary(link.line):
+            return None
         arrow = link.statement.joint in ("implies", "iff")
-        premise = link.equations[-1]
+        evidence = replace(evidence, lone=tuple(atom for atom in evidence.lone if self._may_matter(atom)))
         failed = evidence.failed
-        sure = failed and failed.testimony and not failed.testimony.partly and not link.left.holds(Derivative)
+        sure = failed and failed.testimony and (not failed.testimony.partly or link.statement.joint == "iff")
         if failed and sure and not evidence.doubt and link.line not in link.ledger.outline.alternatives:
             slip = telling_mend(evidence, failed, in_chain=False, places=(3, 2))
-            stationary = premise.line.trees[0] is not None and premise.line.trees[0].holds(Derivative)
-            scalar = link.ledger.scope.kinds.of(link.left) is SCALAR
-            plain = (
+            slip = None if slip and slip.is_trivial else slip
+            bound = premise.is_stationary or (arrow and link.ledger.scope.kinds.of(link.left) is SCALAR)
+            if slip or (
                 evidence.is_clean
                 and evidence.is_plain
                 and premise.is_open
-                and (stationary or (arrow and scalar))
-            )
-            if (slip and not slip.is_trivial) or plain:
+                and bound
+                and link.statement.joint != "iff"
+            ):
                 reason = "this equation does not follow from the one before"
-                return replace(
-                    self._refutation(evidence, slip if slip and not slip.is_trivial else None, reason),
-                    role=Role.SOLVING,
-                )
-        if (arrow or premise.is_open) and not self._fresh and not link.left.holds(Derivative):
-            return link.undecided(
-                evidence.doubt or "we could not derive it from the equation before", Role.SOLVING
-            )
+                return replace(self._refutation(evidence, slip, reason), role=Role.SOLVING)
+        claimed = not self._fresh or is_solution_of(premise, link.line) or (arrow and premise.is_open)
+        if (arrow or premise.is_open) and claimed:
+            reason = evidence.doubt or "we could not derive it from the equation before"
+            return link.undecided(reason, Role.SOLVING)
         return None
+
+    def _may_matter(self, atom: Hashable) -> bool:
+        """A variance that multiplies a whole equation vanishes as it is solved."""
+        written = {*free_symbols(self._link.left), *free_symbols(self._link.right)}
+        return not isinstance(atom, Sym) or atom in written or atom.letter not in SCALES
 
     def _sets_to_zero(self) -> bool:
         link, head = self._link, self._link.line.trees[0]
@@ -172,13 +219,15 @@ class Failure:
     def _is_new(self, name: Expr) -> bool:
         ledger = self._link.ledger
         if not isinstance(name, Call):
+            if is_identity(name):
+                return False
             return self._link.sign.defines or ledger.seen.isdisjoint(free_symbols(name))
         unseen = ledger.names.is_probability(name) or stem(name.function) not in ledger.seen
         return unseen and density_call(name) is None and all(map(is_name, name.args))
 
     def _named_entries(self, hearing: Hearing) -> tuple[Relation, ...]:
         """Two matrices that differ only where one of them has a new name."""
-        ledger, (left, right) = self._link.ledger, hearing.claim.named(self._link.ledger.scope).children
+        ledger, (left, right) = self._link.ledger, hearing.claim.named(self._link.ledger.scope).children[:2]
         if (
             not isinstance(left, Matrix)
             or not isinstance(right, Matrix)
@@ -223,16 +272,18 @@ class Failure:
         failed = evidence.failed
         if failed is None or not evidence.is_worth_a_search:
             return None
-        if not evidence.doubt and (rescue := find_rescue(failed, usual=True)):
+        usual = ("sign", "symmetry", *(["independence"] if self._link.ledger.speaks_of_independence else []))
+        if not evidence.doubt and (rescue := find_rescue(failed, usual)):
             return self._rescued(rescue)
         slip = self._slip(evidence, failed)
-        if (
-            not evidence.doubt
-            and not (slip and slip.kind in PLAIN_SLIPS)
-            and (rescue := find_rescue(failed, usual=False))
-        ):
+        others = [kind for kind in CONDITION_KINDS if kind not in usual]
+        is_plain = slip is not None and slip.kind in PLAIN_SLIPS
+        if not evidence.doubt and not is_plain and (rescue := find_rescue(failed, others)):
             return self._rescued(rescue)
-        if (slip or self._fails_plainly(evidence)) and not evidence.holds_literally():
+        lawless = self._footing is Footing.CHAIN and breaks_the_rules(
+            self._link.left, self._link.right, failed
+        )
+        if (slip or lawless or self._fails_plainly(evidence)) and not evidence.holds_literally():
             return self._refutation(evidence, slip, self._complaint())
         return None
 
@@ -265,15 +316,22 @@ class Failure:
         link = self._link
         if not evidence.is_clean or not evidence.is_plain or self._fresh:
             return False
+        if not evidence.unknowns and not (self._footing is Footing.RESTATED or is_name(link.left)):
+            return True
         if self._footing is Footing.NONE:
             return self._is_plain_identity(evidence)
+        facts = evidence.failed.posed.facts if evidence.failed and evidence.failed.posed else ()
+        if self._footing is Footing.CHAIN and any(
+            isinstance(f, Definition) and f.head.holds(Call) for f in facts
+        ):
+            return False
         computed = self._footing is Footing.MEANING and _is_quantity(link.left)
         return (self._footing is Footing.CHAIN or computed) and (
             numeric(link.right) is None or not evidence.unknowns
         )
 
     def _is_plain_identity(self, evidence: Evidence) -> bool:
-        """An equation in no unknown, or in several that all stand on both sides, is seldom one to be solved."""
+        """One in no unknown, or in several that all stand on both sides, is seldom one to be solved."""
         return (
             evidence.is_clean and evidence.is_plain and evidence.unknowns != 1 and self._looks_like_identity()
         )
@@ -289,11 +347,12 @@ class Failure:
         )
 
 
-def _nearly_equal(places: int, left: Expr, right: Expr) -> Expr:
-    """To within a unit in the last place of the result, or a twentieth."""
-    last = right.places if isinstance(right, Num) and right.places else places + 2
-    allowance = Add((number(Fraction(1, 10**last)), Div(apply("abs", right), number(20))))
-    return Relation("<=", apply("abs", minus(left, right)), allowance)
+def _nearly_equal(places: int, accumulated: bool, left: Expr, right: Expr) -> Expr:
+    """To within a unit in the last place, and a twentieth more if rounded numbers went into it."""
+    allowance: Expr = number(Fraction(1, 10**places))
+    if accumulated:
+        allowance = Add((allowance, Div(apply("abs", right), number(20))))
+    return Relation("<", apply("abs", minus(left, right)), allowance)
 
 
 def _is_quantity(tree: Expr) -> bool:

@@ -13,6 +13,7 @@ from derivations.checking.pages.solving import Equation
 from derivations.checking.step import Step, Verdict
 from derivations.checking.verdict import confirmed
 from derivations.context.knowledge.naming import as_latex
+from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form, Ledger
 from derivations.context.posing import up_to, without_constant
 from derivations.formula.budget import Budget
@@ -39,9 +40,14 @@ class Link:
         """What else the left side has been set equal to, the latest first."""
         forms = list(self.chain.forms.values())[:-1] if self.place else self.ledger.forms.get(self.left, [])
         loose = self.sign.comparison == "propto" or without_constant(self.right) != self.right
-        return [form for form in reversed(forms[-_EARLIER_FORMS:]) if loose or not form.proportional]
+        current = (
+            form
+            for form in reversed(forms[-_EARLIER_FORMS:])
+            if self.ledger.is_current(self.left, form.offset)
+        )
+        return [form for form in current if loose or not form.proportional]
 
-    def hear(self, left: Side) -> Hearing:
+    def hear(self, left: Side, thorough: bool = True) -> Hearing:
         """Try the right side against `left`. All along a chain, what varies is the first side's argument."""
         claim = between(self.sign.comparison, left, self.right_side, self.effort)
         head = self.line.trees[0]
@@ -50,7 +56,7 @@ class Link:
         )
         if loose and head is not None and head.holds(Call):
             claim = replace(claim, join=partial(up_to, self.sign.comparison, head, self.ledger.scope))
-        hearing = Inquiry(self.ledger, claim, self.sign.cites).hear()
+        hearing = Inquiry(self.ledger, claim, self.sign.cites, thorough).hear()
         if hides_a_slip(hearing):
             return replace(hearing, success=None, failures=[t for t in hearing.failures if not t.is_special])
         return hearing
@@ -76,5 +82,18 @@ class Link:
                 )
         if self.is_goal and basis and basis.doubtful is not None:
             return self.conditional("it agrees with the proof, but not every step of the proof is confirmed")
+        if (
+            self.is_goal
+            and basis
+            and not basis.is_derived
+            and not defining(self.left, self.right)
+            and basis.side.tree == self.right_side.tree
+        ):
+            return self.undecided("the proof only asserts it")
         step = replace(self.step, reading=hearing.reading.description if hearing.reading else "")
-        return Ruling(confirmed(step, hearing.success), role, basis)
+        return Ruling(
+            confirmed(step, hearing.success),
+            role,
+            basis,
+            is_special=hearing.success.is_special and not self.is_goal,
+        )

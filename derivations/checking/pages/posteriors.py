@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial, reduce
 
-from derivations.checking.attempts import Claim
+from derivations.checking.attempts import between
 from derivations.checking.pages.inquiry import Hearing, Inquiry
 from derivations.context.knowledge.lines import Line
 from derivations.context.laws import density_call
@@ -18,25 +18,33 @@ _JOINTS = 2
 
 
 def by_normalising(ledger: Ledger, line: Line, place: int, effort: Budget) -> Hearing | None:
-    """The hearing that confirms `p(a | b) = ...`, if there is one."""
-    head, right, side = line.trees[place], line.trees[place + 1], line.statement.sides[place + 1]
-    if not isinstance(head, Call) or not ledger.names.is_probability(head) or not isinstance(side.tree, Expr):
+    """What comes of `p(a | b) = ...`, if the page has a joint density from which it should follow."""
+    head, right = line.trees[place : place + 2]
+    head_side, side = line.statement.sides[place : place + 2]
+    if not isinstance(head, Call) or right is None or not ledger.names.is_probability(head) or not head.given:
         return None
     variables = tuple(arg for arg in head.args if isinstance(arg, Sym))
-    if len(variables) < len(head.args) or line.statement.signs[place].comparison != "=" or not head.given:
+    if len(variables) < len(head.args) or line.statement.signs[place].comparison != "=":
         return None
-    for form, hidden in list(_joints(ledger, head))[:_JOINTS]:
-        assert isinstance(form.side.tree, Expr)
-        claim = Claim(
-            (form.side, side), (form.side.tree, side.tree), partial(_proportional, variables, hidden), effort
-        )
-        hearing = Inquiry(ledger, claim).hear()
-        if hearing.success and right is not None:
+    sources = [
+        (form.side, partial(_proportional, variables, hidden)) for form, hidden in _joints(ledger, head)
+    ]
+    factors = head.but(args=head.given, given=head.args), head.but(given=())
+    if not sources and len(head.given) == 1 and all(map(ledger.definition_of, factors)):
+        sources = [(head_side, partial(_by_bayes, variables, Mul(factors)))]
+    hearings = []
+    for source, join in sources[:_JOINTS]:
+        claim = replace(between("=", source, side, effort), join=join)
+        hearings.append(Inquiry(ledger, claim).hear())
+        if hearings[-1].success:
             mass = replace(claim, join=partial(_has_mass_one, variables))
-            return (
-                hearing if _is_normalised(right, variables) or Inquiry(ledger, mass).hear().success else None
-            )
-    return None
+            whole = hearings[-1] if _is_normalised(right, variables) else Inquiry(ledger, mass).hear()
+            return hearings[-1] if whole.success else whole
+    return hearings[0] if hearings else None
+
+
+def _by_bayes(variables: tuple[Sym, ...], joint: Expr, _: Expr, density: Expr) -> Expr:
+    return UpTo("factor", joint, density, variables)
 
 
 def _joints(ledger: Ledger, head: Call) -> Iterator[tuple[Form, list[Expr]]]:

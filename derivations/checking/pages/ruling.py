@@ -53,7 +53,7 @@ def _inequality(link: Link) -> Ruling:
     opens = link.place == 0 or link.chain.rulings[-1].step.verdict is Verdict.ASSUMED
     if link.sign.comparison == "approx":
         tried = attempt(between("approx", link.left_side, link.right_side, link.effort), link.ledger.scope)
-        if tried.posed is None or free_symbols(tried.posed.problem.claim):
+        if tried.posed is None or tried.unknowns:
             return link.undecided("an approximation can be checked only between numbers")
     elif opens and not link.is_goal and (is_name(link.left) or is_name(link.right)):
         return link.assumed("a condition")
@@ -77,15 +77,25 @@ def _equation(link: Link) -> Ruling:
     fresh &= link.place == 0 or not isinstance(link.left, Call) or all(map(is_name, link.left.args))
     tight, loose = premises(link.line, link.equations, fresh) if link.place == 0 else (None, [])
     solving = tight and follows(link.ledger, tight, link.line, link.effort)
-    if solving and solving.success and tight and tight.is_open:
+    if (
+        solving
+        and solving.success
+        and tight
+        and (tight.is_open or link.statement.joint in ("implies", "iff"))
+    ):
         return link.confirmed(solving, role=Role.SOLVING)
     hearing = None
     if not (fresh and is_name(link.left) and link.ledger.seen.isdisjoint(free_symbols(link.left))):
-        hearing = link.hear(latest.side if latest else link.left_side)
+        hearing = link.hear(
+            latest.side if latest else link.left_side, thorough=not fresh or link.left.holds(Call)
+        )
         if ruling := _by_its_forms(link, hearing, latest, forms):
             return ruling
-    if normalised := by_normalising(link.ledger, link.line, link.place, link.effort):
-        return link.confirmed(normalised)
+    if posterior := by_normalising(link.ledger, link.line, link.place, link.effort):
+        if posterior.success:
+            return link.confirmed(posterior)
+        if fresh and (ruling := Failure(link, posterior, None, fresh=False, restated=False).as_posterior()):
+            return ruling
     for other in (solving, *(follows(link.ledger, premise, link.line, link.effort) for premise in loose)):
         if other and other.success:
             return link.confirmed(other, role=Role.SOLVING)
@@ -102,7 +112,7 @@ def _by_its_forms(link: Link, hearing: Hearing, latest: Form | None, older: list
     for form in [*(form for form in older if not form.wrong)][:2] + ([head] if means_something else []):
         if link.chain.is_broken or not isinstance(form.side.tree, Expr):
             continue
-        other = link.hear(form.side)
+        other = link.hear(form.side, thorough=False)
         if other.success and not (form is head and _rests_on_itself(link, other)):
             return _after_a_detour(link, hearing, other, form, previous)
     return link.confirmed(hearing, latest) if hearing.success else None

@@ -1,4 +1,4 @@
-"""Signs that a failure is the author's slip: a small edit that mends it, or a fault that shows in the formula."""
+"""Signs that a failure is the author's slip: a small edit mends it, or the fault shows in the formula."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.repairs import find_mend
 from derivations.checking.step import Repair
 from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.facts import Facts, Random
 from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.naming import as_latex
 from derivations.context.problem import Problem
@@ -29,14 +30,15 @@ from derivations.formula.tree import (
     Expectation,
     Expr,
     Index,
+    Num,
     Reduction,
     Relation,
     Span,
     Sym,
 )
 
-_REPAIR_WORK = 160_000
-PLAIN_SLIPS = ("sign", "number", "exponent")
+_REPAIR_WORK = 140_000
+PLAIN_SLIPS = ("sign", "number", "exponent", "factor", "offset")
 _RENAMINGS = ("name", "index", "limit")
 
 
@@ -55,7 +57,11 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
     def is_telling(place: int, edit: Edit) -> bool:
         """To drop or rename what the page leaves unexplained is no repair: it may be zero, or just that."""
         before, after = edit.site.node, edit.correction
-        if evidence.is_distant and edit.kind not in PLAIN_SLIPS:
+        if failed.misshapen and edit.kind not in ("transpose", "order", "name"):
+            return False
+        if evidence.is_distant and (
+            edit.kind not in PLAIN_SLIPS or _names(before) != _names(after) or edit.kind == "offset"
+        ):
             return False
         if isinstance(before, Sym) and before.font == "cal":
             return False
@@ -120,7 +126,7 @@ def _names(tree: Expr) -> set[Expr]:
 
 
 def _is_near(edit: Edit, in_chain: bool) -> bool:
-    r"""`x_0` for `x_o`, or in a chain one letter for another. `\hat\mu` or `\mu_i` for `\mu` is too often meant."""
+    r"""`x_0` for `x_o`, or in a chain one letter for another. `\hat\mu` for `\mu` is too often meant."""
     old, new = edit.site.node, edit.correction
     if isinstance(edit.site.holder, Index):
         return edit.site.position > 0 and not isinstance(new, Add)
@@ -135,18 +141,16 @@ def _is_near(edit: Edit, in_chain: bool) -> bool:
 
 def visible_slip(evidence: Evidence) -> Slip | None:
     problem = evidence.problem
-    return problem and (_pulled_out(problem) or _lost_index(problem))
+    return None if problem is None else _pulled_out(problem) or _lost_index(problem)
 
 
 def _pulled_out(problem: Problem) -> Slip | None:
     """A random variable that one side has only under expectations, and the other also outside them."""
     sides = problem.claim.children[:2]
-    averages = [
+    averages: list[dict[Expr, Expr]] = [
         {node: ZERO for node in side.walk() if isinstance(node, Expectation | Covariance)} for side in sides
     ]
-    left, right = (
-        free_symbols(swap(side, dict(hidden))) for side, hidden in zip(sides, averages, strict=True)
-    )
+    left, right = (free_symbols(swap(side, hidden)) for side, hidden in zip(sides, averages, strict=True))
     for symbol in problem.setting.random:
         inside = all(any(symbol in free_symbols(node) for node in nodes) for nodes in averages)
         if inside and (symbol in left) != (symbol in right):
@@ -169,3 +173,23 @@ def _lost_index(problem: Problem) -> Slip | None:
                             f"{as_latex(symbol)} lacks its index, {as_latex(node.variable)}", symbol.span
                         )
     return None
+
+
+def breaks_the_rules(left: Expr, right: Expr, failed: Attempt) -> bool:
+    """An equation among p(.) alone may state a factorisation, but then it holds for independent variables."""
+    calls = [node for side in (left, right) for node in side.walk() if isinstance(node, Call)]
+    variables = dict.fromkeys(part for call in calls for part in call.args + call.given)
+    plain_names = all(isinstance(name, Sym) and not name.label and not name.accents for name in variables)
+    one_measure = len({call.function for call in calls}) == 1 and failed.scope.names.is_probability(calls[0])
+    only_these = (
+        {*free_symbols(left), *free_symbols(right)} <= {*variables, calls[0].function} if calls else False
+    )
+    if not (plain_names and one_measure and only_these) or right.holds(Add, Num) or len(calls) < 3:
+        return False
+    apart = [
+        Random(failed.scope.variable_of(name), independent=True)
+        for name in variables
+        if isinstance(name, Sym)
+    ]
+    tried = attempt(failed.claim, replace(failed.scope, facts=Facts(apart)))
+    return tried.fails and tried.posed is not None and not tried.posed.doubts

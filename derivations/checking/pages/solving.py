@@ -17,10 +17,10 @@ from derivations.context.page.ledger import Ledger
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
-from derivations.formula.tree import ZERO, Derivative, Expr, Logic, Neg, Relation, Sym, minus
+from derivations.formula.tree import ZERO, Call, Derivative, Expr, Logic, Neg, Pow, Relation, Sym, minus
 from derivations.reading.page import Side
 
-_WORK = 50_000
+_WORK = 90_000
 _REACH = 6
 """How many formulas back an open equation may stand."""
 
@@ -31,6 +31,27 @@ class Equation(NamedTuple):
     line: Line
     is_open: bool
     """It is being solved, and is no definition or identity."""
+    is_stationary: bool
+    """It goes back to a derivative that was set to zero."""
+
+
+def is_stationary(line: Line) -> bool:
+    head = line.trees[0]
+    primed = isinstance(head, Call) and "prime" in (stem(head.function) or Sym("")).accents
+    return head is not None and (primed or head.holds(Derivative))
+
+
+def is_solution_of(premise: Equation, line: Line) -> bool:
+    """Whether the line gives a value to an estimate of what the premise is solved for."""
+    left, head = line.trees[0], premise.line.trees[0]
+    name = left and stem(left.base if isinstance(left, Pow) else left)
+    if name is None or head is None or not premise.is_stationary or plain(name) == name:
+        return False
+    variables = [node.variable for node in head.walk() if isinstance(node, Derivative) and node.variable]
+    unknowns = variables or (
+        head.args if isinstance(head, Call) else [tree for tree in premise.line.trees if tree]
+    )
+    return any(plain(symbol) == plain(name) for tree in unknowns for symbol in free_symbols(tree))
 
 
 def premises(
@@ -45,9 +66,16 @@ def premises(
     last = equations[-1]
     is_row = statement.joint == "row" and last.line.statement.formula == statement.formula
     tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
-    tight = last if tied and last in near else None
-    recent = (e for e in near if e.is_open and abs(statement.formula - e.line.statement.formula) <= _REACH)
+    tight = (
+        last if (tied and last in near) or (_is_recent(last, line) and is_solution_of(last, line)) else None
+    )
+    recent = (e for e in near if e.is_open and _is_recent(e, line))
     return tight, [equation for equation in recent if equation is not tight]
+
+
+def _is_recent(equation: Equation, line: Line) -> bool:
+    before, after = equation.line.statement, line.statement
+    return before.section == after.section and abs(after.formula - before.formula) <= _REACH
 
 
 def _letters(line: Line) -> set[str]:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from derivations.context.problem import Domain
 from derivations.formula.symbols import stem
 from derivations.formula.tree import (
+    TWO,
     ZERO,
     Apply,
     Comparison,
@@ -72,7 +73,7 @@ def domain_of(relation: Relation) -> tuple[Expr, Domain] | None:
     comparison, left, right = relation.comparison, relation.left, relation.right
     if comparison in FLIPPED and numeric(left) is not None:
         comparison, left, right = FLIPPED[comparison], right, left
-    if isinstance(left, Pow) and (comparison, right, numeric(left.exponent)) == (">", ZERO, 2):
+    if isinstance(left, Pow) and comparison == ">" and right == ZERO and left.exponent == TWO:
         left = left.base if (stem(left.base) or Sym("")).letter in SCALES else left
     domain = _domain(comparison, left, right) if is_generic(left) else None
     return None if domain is None else (left, domain)

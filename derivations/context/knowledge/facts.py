@@ -29,7 +29,7 @@ class Fact:
 
 def key_of(head: Expr) -> Hashable:
     """What a definition of `head` is filed under."""
-    return head.function if isinstance(head, Call) else stem(head) or type(head)
+    return head.function if isinstance(head, Call) else stem(head) or type(head).__name__
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,8 @@ class Definition(Fact):
 
     head: Expr
     body: Expr
+    is_guess: bool = False
+    """It is what the name usually means, though authors differ."""
 
     @property
     def keys(self) -> Iterable[Hashable]:

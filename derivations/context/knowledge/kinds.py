@@ -96,10 +96,11 @@ class Kinds:
             stem(node.args[0]) for node in nodes if isinstance(node, Apply) and node.function == "transpose"
         }
         if overruling:
+            averages = any(isinstance(node, Expectation | Covariance) for node in nodes)
             self._scalars.update(
                 name
                 for node in nodes
-                if isinstance(node, Pow) and node.exponent == TWO and (name := stem(node.base))
+                if isinstance(node, Pow) and node.exponent == TWO and averages and (name := stem(node.base))
             )
             self._known = {name: kind for name, kind in declared.items() if name not in self._scalars}
         for _ in range(_ROUNDS):
@@ -338,7 +339,7 @@ class Kinds:
 
 
 def _scalars_in(tree: Expr, alone: bool = True) -> Iterator[Sym]:
-    """The symbols that are scalars if this is one. A product with a capital or a transpose may hide vectors."""
+    """The symbols that are scalars if this is one. A capital or a transpose may hide vectors."""
     if (name := stem(tree)) is not None:
         if alone or not is_capital(name):
             yield name

@@ -243,8 +243,8 @@ class Names:
                 if isinstance(named, Index):
                     args = named.indices + args
                 function = called(stem(named) or Sym("f"))
-            case Pow(base, exponent):
-                inner = self._call(Call(base, ()))
+            case Pow(raised, exponent):
+                inner = self._call(Call(raised, ()))
                 function = Pow(inner.function if isinstance(inner, Call) else inner, exponent)
         return call.but(function=function, args=args, given=given)
 
@@ -259,14 +259,20 @@ class Names:
         ):
             return tree.but(indices=tuple(map(self.resolve, scripts)), upper=())
         if not places:
-            return base.but(label=_label(base, scripts, signature), span=tree.span)
+            name = base.but(label=_label(base, scripts, signature), span=tree.span)
+            self.bare.add(name)
+            return name
         family = base
         if len(places) < len(scripts) or self._is_shared(signature):
             dummies = {place: self._usual_letter(signature, place) for place in places}
             family = base.but(
                 label=_label(base, [dummies.get(p, s) for p, s in enumerate(scripts)], signature)
             )
-        self.letters.setdefault(family, base)
+        whole = base
+        if places[0] and places == list(range(places[0], signature.lower)) and not signature.upper:
+            whole = base.but(label=_label(base, scripts[: places[0]], signature))  # the a_0 of a_{0j}
+            self.families.setdefault((whole, len(places)), family)
+        self.letters.setdefault(family, whole)
         self.arity.setdefault(family, len(places))
         if len(places) == len(scripts):
             self.families.setdefault((base, len(places)), family)

@@ -72,7 +72,8 @@ class Binders:
         with self.binding(index):
             body, where = self._lower(tree.body), tree.where and self._lower(tree.where)
         law = self._probability.supports.pop(index, None)
-        low, high, region = tree.low and self._lower(tree.low), tree.high and self._lower(tree.high), None
+        low, high = tree.low and self._lower(tree.low), tree.high and self._lower(tree.high)
+        region: Expr | None = None
         if tree.region is not None and (run := run_of(tree.region)):
             low, high = map(self._lower, run)
         elif isinstance(tree.region, SetOf):
@@ -112,7 +113,7 @@ class Binders:
         members = (node for node in body.walk() if isinstance(node, Index) and node.indices == (index,))
         ranged = isinstance(index, Sym) and self._scope.facts.latest(Ranged, index)
         running = self._scope.names.indices - self._scope.names.sizes
-        for name in (*([index] if ranged else []), *map(stem, members), stem(index)):
+        for name in map(stem, (*([index] if ranged else []), *members, index)):
             ends = self._scope.range_of(name) if name else None
             if ends and ends[1] != INFINITY and running.isdisjoint(free_symbols(ends[1])):
                 return low or self._lower(ends[0]), self._lower(ends[1])

@@ -66,7 +66,7 @@ class CircularError(MeaningError):
 
 
 class Expander:
-    """A definition sees the variables of the place where it is used, as `L` does under `\\partial L / \\partial w`."""
+    """A definition sees the variables of the place where it is used, as L does in dL/dw."""
 
     def __init__(self, scope: Scope, notes: Notes, hold: Hold = hold_nothing) -> None:
         self._scope, self._notes, self._hold = scope, notes, hold
@@ -111,6 +111,8 @@ class Expander:
                 return (
                     tree if tree in place.hidden else self._defined(tree, place) or self._linked(tree, place)
                 )
+            case Index(Expectation(over=None) as mean, (Call() as law,)):
+                return self._expand(mean.but(over=law), place)
             case Index(Sym() as base):
                 member = tree.but(indices=tuple(self._expand(index, place) for index in tree.indices))
                 if base in place.hidden or base in self._frozen:
@@ -148,33 +150,33 @@ class Expander:
         )
 
     def _derivative(self, tree: Derivative, place: Place) -> Expr:
-        if tree.variable is None and isinstance(tree.body, Call) and len(tree.body.args) > 1:
-            if all(isinstance(arg, Sym) and self._scope.kinds.of(arg) is SCALAR for arg in tree.body.args):
-                return self._expand(Matrix(tuple((tree.but(variable=arg),) for arg in tree.body.args)), place)
+        if tree.variable is None and (arguments := self._scalar_arguments(tree.body)):
+            return self._expand(Matrix(tuple((tree.but(variable=name),) for name in arguments)), place)
         variable = tree.variable or _natural_variable(tree.body, self._scope)
         names = [name for name in free_symbols(variable) if name not in self._scope.names.indices]
         for name in names:
-            twins = [
-                other
-                for other in free_symbols(tree.body)
-                if (other != name and name in (plain(other), other)) or other == plain(name) != name
-            ]
-            if twins and name not in free_symbols(tree.body):
-                # The derivative by mu of f(mu hat) is taken at the estimate, and so is that by mu hat of f(mu).
-                twin = self._derivative(tree.but(variable=substitute(variable, {name: twins[0]})), place)
-                return (
-                    twin if plain(name) == name else _substitute(twin, {twins[0]: self._expand(name, place)})
-                )
+            if twin := _twin_in(tree.body, name):
+                slope = self._derivative(tree.but(variable=substitute(variable, {name: twin})), place)
+                return slope if plain(name) == name else _substitute(slope, {twin: self._expand(name, place)})
         inside = place.hiding(*names)
         derivative = tree.but(body=self._expand(tree.body, inside), variable=self._expand(variable, inside))
         values = {name: self._expand(name, place) for name in names if not isinstance(variable, Index)}
         return _substitute(derivative, {name: value for name, value in values.items() if value != name})
 
+    def _scalar_arguments(self, body: Expr) -> tuple[Expr, ...]:
+        """The x and y of f(x, y), whose gradient has an entry for each."""
+        arguments = body.args if isinstance(body, Call) and len(body.args) > 1 else ()
+        scalars = all(isinstance(name, Sym) and self._scope.kinds.of(name) is SCALAR for name in arguments)
+        return arguments if scalars else ()
+
     def _call(self, call: Call, place: Place) -> Expr:
         function = call.function
-        if len(call.args) == 1 and isinstance(inner := call.args[0], Call) and len(inner.args) == 1:
-            if Pow(function, Neg(ONE)) == inner.function or Pow(inner.function, Neg(ONE)) == function:
-                return self._expand(inner.args[0], place)
+        match call.args:
+            case (Call(other, (argument,)),) if {function, other} in (
+                _with_inverse(function),
+                _with_inverse(other),
+            ):
+                return self._expand(argument, place)
         name = stem(function)
         if name is not None and "prime" in name.accents and len(call.args) == 1:
             accents = list(name.accents)
@@ -247,7 +249,7 @@ class Expander:
         return next(self._other_spellings(term), None)
 
     def _is_model(self, definition: Definition) -> bool:
-        r"""`y = X\beta + \varepsilon` does not make the data a function of the parameter that is being fitted."""
+        r"""`y = X\beta + \varepsilon` does not make the data a function of the parameter being fitted."""
         noise = stem(definition.body.terms[-1]) if isinstance(definition.body, Add) else None
         scope = self._scope
         return (
@@ -267,11 +269,11 @@ class Expander:
                     and not self._scope.names.is_probability(definition.head)
                 ):
                     yield definition, {}
-        elif isinstance(term, Call) and isinstance(term.function, Sym):
-            if not self._scope.names.is_probability(term) and all(_named(arg) for arg in term.args):
-                for definition in facts.find(Definition, uncalled(term.function)):
-                    if definition not in self._ignored and isinstance(definition.head, Sym):
-                        yield definition, {}
+        elif isinstance(term, Call) and isinstance(term.function, Sym) and all(map(_named, term.args)):
+            for definition in facts.find(Definition, uncalled(term.function)):
+                usable = definition not in self._ignored and isinstance(definition.head, Sym)
+                if usable and not self._scope.names.is_probability(term):
+                    yield definition, {}
 
     def _is_variable(self, name: Sym) -> bool:
         """Whether a letter that also names a function stands for a number here, as in `\\sigma^2`."""
@@ -321,6 +323,17 @@ def _tidy(tree: Expr) -> Expr:
     return tree
 
 
+def _with_inverse(function: Expr) -> set[Expr]:
+    return {function, Pow(function, Neg(ONE))}
+
+
+def _twin_in(body: Expr, variable: Sym) -> Sym | None:
+    """The derivative by a parameter of f(estimate) is taken at the estimate, and so is the reverse."""
+    symbols = free_symbols(body)
+    twins = (other for other in symbols if plain(other) == variable or other == plain(variable))
+    return None if variable in symbols else next(twins, None)
+
+
 def _density_named_by(over: Expr | None) -> Call | None:
     r"""The `p(\beta \mid y)` of a subscript `\beta \mid y`, or of one that is that density."""
     if isinstance(over, Conditioned):
@@ -337,7 +350,7 @@ def _natural_variable(body: Expr, scope: Scope) -> Expr:
     while isinstance(body, Derivative):
         body = body.body
     calls = (node for node in body.walk() if isinstance(node, Call) and len(node.args) == 1)
-    candidates = [call.args[0] for call in calls if isinstance(call.args[0], Sym)]
+    candidates: list[Expr] = [call.args[0] for call in calls if isinstance(call.args[0], Sym)]
     if not candidates and isinstance(body, Sym):
         definition = scope.facts.latest(Definition, called(body))
         candidates = list(definition.head.args) if definition and isinstance(definition.head, Call) else []

@@ -160,7 +160,7 @@ class Fitter:
             base = self.fit(base)
         extents = [size for size in self.shape(base) if size != ONE]
         if not axes <= len(indices) <= axes + len(extents):
-            raise ShapeError(f"{as_latex(base)} does not take {len(indices)} indices here", tree.span)
+            raise MeaningError(f"{as_latex(base)} does not take {len(indices)} indices here", tree.span)
         for place, index in enumerate(indices):
             span = self._span_of(index)
             if isinstance(base, Sym):

@@ -105,6 +105,8 @@ class Lowering:
                 return self._probability.call(tree) or self._function(tree)
             case Apply(function) if function in WRITTEN_ONLY:
                 return self._written_function(tree)
+            case Apply("min" | "max", (alone,)) if self._scope.kinds.of(alone) is SCALAR:
+                raise MeaningError("it is not clear what this is the extremum over", tree.span)
             case Apply("diag", args) if len(args) > 1:
                 return apply("diag", self.lower(Matrix((args,))))
             case Reduction():
@@ -122,6 +124,8 @@ class Lowering:
                     return tree.map(self.lower)
             case Expectation(over=Expr()):
                 return self._probability.averaged_over(tree)
+            case Expectation() if self._scope.on_page and not self._bound:
+                return self._probability.with_variables(tree.map(self.lower))
             case Relation("in" | "notin"):
                 return self._membership(tree)
             case Relation(comparison) if comparison not in ("=", "!=", "<", "<=", ">", ">=", "approx"):

@@ -266,11 +266,23 @@ class Probability:
             Expectation(event) if given == ONE else Div(Expectation(Mul((event, given))), Expectation(given))
         )
 
+    def with_variables(self, tree: Expectation) -> Expectation:
+        """In `E[x^2]`, x is the X that has a law."""
+        scope, names = self._scope, free_symbols(tree.body)
+        twins = {
+            name: twin for name in names if scope.is_random(twin := scope.variable_of(name)) and twin != name
+        }
+        return tree if any(map(scope.is_random, names)) else tree.but(body=substitute(tree.body, twins))
+
     def averaged_over(self, tree: Expectation) -> Expr:
         r"""`\langle f \rangle_{p(x)}` is an integral, and the subscript of `E_x` says nothing new."""
         over = tree.over.right if isinstance(tree.over, Relation) else tree.over
         if isinstance(over, Sym) and over.letter == "q":
             raise MeaningError("it is not clear which variables this averages over", tree.span)
+        if over is not None and (law := _lone_law(over)) and not self._scope.names.is_probability(over):
+            parameters = set(free_symbols(over))
+            variables = [name for name in free_symbols(tree.body) if name not in parameters]
+            over = density_at(variables[0], law) if len(variables) == 1 else over
         calls = [node for node in (over.walk() if over else ()) if isinstance(node, Call)]
         points = [
             p

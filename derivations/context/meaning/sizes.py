@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from derivations.context.knowledge.scope import UNNAMED
 from derivations.context.shapes import size_product, size_sum
 from derivations.formula.symbols import free_symbols
@@ -34,8 +36,10 @@ class Sizes:
                 self.equal[one] = other
                 return True
         if type(first) is type(second) and len(first.children) == len(second.children) > 1:
-            ours = [part for part in first.children if part not in second.children]
-            theirs = [part for part in second.children if part not in first.children]
+            first_parts, second_parts = Counter(first.children), Counter(second.children)
+            ours, theirs = (
+                list(rest.elements()) for rest in (first_parts - second_parts, second_parts - first_parts)
+            )
             return len(ours) == len(theirs) and all(map(self.unify, ours, theirs))
         for one, other in ((first, second), (second, first)):
             if isinstance(one, Add) and (part := next(filter(is_unnamed, one.terms), None)):

@@ -29,7 +29,7 @@ class Translation:
         return self.fitter.fit(self.lowered(tree))
 
     def variant(self, tree: Expr) -> Expr | None:
-        """The core of a small edit of the first tree, which costs little. None if it needs a setting of its own."""
+        """The core of a small edit of the first tree, at little cost. None if it needs a new setting."""
         assert self._first is not None
         variables, equal = dict(self.fitter.variables), dict(self.fitter.sizes.equal)
         try:

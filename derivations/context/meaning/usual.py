@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -12,7 +13,7 @@ from derivations.context.knowledge.naming import Names, called
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall
 from derivations.context.meaning.matching import plain
-from derivations.context.prelude import DEFINITIONS
+from derivations.context.prelude import DEFINITIONS, MOMENTS, STATISTICS
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
@@ -47,6 +48,34 @@ def usual_definitions(term: Expr, scope: Scope, notes: Notes) -> Iterator[Defini
             yield from _density(term, scope, notes)
     elif isinstance(term, Sym) and term.accents[-1:] == ("bar",) and not term.label:
         yield from _mean(term, scope, notes)
+    elif (
+        isinstance(term, Sym)
+        and scope.on_page
+        and not term.accents
+        and re.fullmatch(r"[xyz]{1,2}|[XYZ]{1,2}", term.label)
+    ):
+        body = _statistic(term, scope) if term.label.islower() else _moment(term, scope)
+        if body is not None:
+            yield Definition(term, body, is_guess=True, source=Relation("=", term, body))
+
+
+def _statistic(name: Sym, scope: Scope) -> Expr | None:
+    source, samples = STATISTICS.get((name.letter, len(name.label))), [Sym(letter) for letter in name.label]
+    families = [entries_of(sample, scope) or sample for sample in samples]
+    ends = next(filter(None, map(scope.range_of, families)), None)
+    if source is None or not all(f in scope.names.letters or scope.kinds.of(f) is COLUMN for f in families):
+        return None
+    values: dict[Sym, Expr] = {Sym("n"): ends[1] if ends else Sym("n")}
+    for letter, sample, family in zip("xy", samples, families, strict=False):
+        values |= {Sym(letter): family, Sym(letter, accents=("bar",)): sample.but(accents=("bar",))}
+    return substitute(template(source), values)
+
+
+def _moment(name: Sym, scope: Scope) -> Expr | None:
+    source, variables = MOMENTS.get((name.letter, len(name.label))), [Sym(letter) for letter in name.label]
+    if source is None or not any(variable in scope.names.random for variable in variables):
+        return None
+    return substitute(template(source), dict(zip((Sym("X"), Sym("Y")), variables, strict=False)))
 
 
 def _function(call: Call) -> Iterator[Definition]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from derivations.context.knowledge.domains import is_generic, is_name, is_zero, numeric
+from derivations.context.knowledge.domains import is_generic, is_zero, numeric
 from derivations.context.knowledge.facts import (
     Bounded,
     Condition,
@@ -19,6 +19,7 @@ from derivations.context.knowledge.facts import (
     Moment,
     Random,
     Sized,
+    key_of,
 )  # fmt: skip
 from derivations.context.knowledge.kinds import SCALAR, Kinds
 from derivations.context.knowledge.lines import Line, line_of, readable_trees, written_sides
@@ -37,6 +38,7 @@ from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
     ZERO,
+    Apply,
     Call,
     Covariance,
     Derivative,
@@ -60,6 +62,8 @@ class Form(NamedTuple):
     doubtful: int | None = None
     """The offset of a step on the way to it that did not hold."""
     wrong: bool = False
+    is_derived: bool = False
+    """Some step on the way to it was confirmed, so it is more than an assertion."""
 
 
 class Ledger:
@@ -94,6 +98,7 @@ class Ledger:
         }
         self._section: int | None = None
         self.section_start = 0
+        self._superseded: dict[Sym | None, int] = {}
         self._given_here: set[Fact] = set()
         self._declared = declared_kinds(self._given)
         self.scope = Scope(self.names, Kinds((), {}, self.names), self.facts, on_page=True, broadcasts=True)
@@ -130,7 +135,7 @@ class Ledger:
         return replace(self.scope, kinds=Kinds(trees, self._declared, self.names, overruling=True))
 
     def general_scope(self, tree: Expr) -> Scope:
-        """For a general law of expectation: whatever the page may mean to be random is arbitrary, and that is all."""
+        """For a general law: whatever the page may mean to be random is arbitrary, and no more is known."""
         members = {stem(node): node for node in reversed(list(tree.walk())) if is_generic(node)}
         members |= {stem(node): node for node in tree.walk() if isinstance(node, Index) and is_generic(node)}
         facts = [
@@ -168,10 +173,12 @@ class Ledger:
         known = self.definition_of(definition.head)
         if known is None or (isinstance(definition.head, Sym) and known.head != definition.head):
             return True
-        return known.source is None and is_name(name)
+        return known.source is None or known.is_guess
 
     def _is_derived(self, term: Expr) -> bool:
         """`\\Gamma(x)`, `f'(x)` where f is known, and `F_X(x)` where X has a law."""
+        if self.names.is_probability(term) and any(map(self._is_computable_event, term.children)):
+            return True
         if isinstance(term, Call) and isinstance(term.function, Pow):
             return self.facts.latest(Definition, term.function.base) is not None
         name = stem(term.function) if isinstance(term, Call) else None
@@ -180,8 +187,12 @@ class Ledger:
         lawful = name.letter in "fFM" and any(
             self.facts.latest(Distributed, script) for script in term.function.children[1:]
         )
-        primitive = substitute(term, {name: name.but(accents=tuple(a for a in name.accents if a != "prime"))})
+        primitive = substitute(term, {name: _unprimed(name)})
         return name == called(Sym("Gamma")) or lawful or (primitive != term and not self.is_fresh(primitive))
+
+    def _is_computable_event(self, event: Expr) -> bool:
+        lawful = isinstance(event, Relation) and self.facts.latest(Distributed, stem(event.left)) is not None
+        return lawful or (isinstance(event, Apply) and event.function == "union")
 
     def has_value(self, tree: Expr) -> bool:
         """Whether this can be worked out from the page's definitions and laws."""
@@ -193,6 +204,10 @@ class Ledger:
             return True
         if defining(tree, ZERO):
             return not self.is_fresh(tree)
+        members = {stem(node): node for node in tree.walk() if isinstance(node, Index)}
+        operands = [members.get(name, name) for name in free_symbols(tree) if name not in self.names.sizes]
+        if operands and all(map(self.definition_of, operands)):
+            return True
         terms = [node for node in tree.walk() if isinstance(node, Sym | Index | Call)]
         known = any(self.definition_of(term) or self.scope.is_random(stem(term) or Sym("")) for term in terms)
         return known and tree.holds(Expectation, Covariance, Derivative)
@@ -213,6 +228,12 @@ class Ledger:
         for label in line.statement.labels:
             self.labelled[label] += facts
         for fact in facts:
+            if (
+                isinstance(fact, Distributed)
+                and (old := self.facts.latest(Distributed, fact.symbol))
+                and old.law != fact.law
+            ):
+                self.supersede(fact.subject, line.offset)
             if isinstance(fact, Distributed) and line.statement.case in ("P", "Q"):
                 self.facts.add(*_measure(line.statement.case, fact))
             elif line.statement.given:
@@ -226,6 +247,8 @@ class Ledger:
     def _file(self, fact: Fact, passing: bool) -> None:
         match fact:
             case Definition() if passing or _is_constant(fact):
+                if any(old.body != fact.body for old in self.cases.find(Definition, key_of(fact.head))[:1]):
+                    self.supersede(fact.head, fact.offset or 0)
                 self.cases.add(fact)
             case Moment() if isinstance(fact.source, Relation) and not self._is_all_we_know(fact):
                 self.results.add(_as_definition(fact))
@@ -260,14 +283,33 @@ class Ledger:
             name in self._declared or name.font == "bold" or self.definition_of(name) for name in arrays
         )
 
+    def supersede(self, name: Expr, offset: int) -> None:
+        """This name means something else from here on."""
+        self._superseded[stem(name.function if isinstance(name, Call) else name)] = offset
+
+    def is_current(self, tree: Expr, offset: int | None) -> bool:
+        """Whether what was said of `tree` at `offset` still speaks of the same things."""
+        symbols = (
+            variable
+            for symbol in free_symbols(tree)
+            for variable in (_unprimed(symbol), self.scope.variable_of(symbol))
+        )
+        return offset is None or all(self._superseded.get(symbol, -1) <= offset for symbol in symbols)
+
     def is_distant(self, fact: Fact) -> bool:
-        """Whether it was stated in an earlier section, whose letters may have meant something else."""
+        """Whether it is a guess, or was stated in an earlier section, perhaps of something else."""
+        if isinstance(fact, Definition) and fact.is_guess:
+            return True
         return fact.offset is not None and fact.offset < self.section_start and fact not in self._given_here
 
     def suspect(self, line: Line, relation: Relation) -> None:
         facts = [fact for fact in stated(relation, line.offset) if isinstance(fact, Definition)]
         self.suspects.add(*facts)
         self.doubtful.update(facts)
+
+
+def _unprimed(name: Sym) -> Sym:
+    return name.but(accents=tuple(accent for accent in name.accents if accent != "prime"))
 
 
 def _measure(name: str, fact: Distributed) -> Iterator[Fact]:

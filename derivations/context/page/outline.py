@@ -63,6 +63,7 @@ class Outline:
         restated = {
             _subject(line.trees[0]) for line in proof if line.is_equation and not line.statement.inline
         }
+        has_conclusion = any(line.statement.part == "theorem" and concludes(line) for line in section)
         concluding = False
         for line in section if proof else ():
             statement = line.statement
@@ -73,7 +74,10 @@ class Outline:
             if left is None or right is None or statement.inline:
                 continue
             definition = line.is_equation and self._defines_name(left, right)
-            if (line.is_equation and _subject(left) in restated) or (concluding and not definition):
+            stands_late = concluding or not has_conclusion
+            if (line.is_equation and _subject(left) in restated and stands_late) or (
+                concluding and not definition
+            ):
                 yield line
 
     def _defines_name(self, left: Expr, right: Expr) -> bool:

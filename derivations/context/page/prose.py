@@ -1,4 +1,4 @@
-"""What is said in passing, as in "an $n \\times p$ matrix $X$". These are hints: nothing rests on them alone."""
+r"""What the prose says in passing, as in "an $n \times p$ matrix $X$"."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ _CONCLUDES = re.compile(r"(^|[.\s])Then\b")
 _SUPPOSES = re.compile(
     r"\b(if|when|whenever|suppose|assum\w+|let|set\w*|such that|condition|constraints?|solv\w+)\b", re.I
 )
+_INTRODUCES = re.compile(r"(\b(let|define|suppose|consider|take|set|put)( that)?|[令设設])\s*$", re.I)
 _ENDS_CLAUSE = re.compile(r"[.;。；]\s|\n\s*\n")
 
 
@@ -42,6 +43,11 @@ def says_independent(line: Line) -> bool:
 def concludes(line: Line) -> bool:
     """Whether a theorem's conclusion begins here."""
     return bool(_CONCLUDES.search(line.statement.before))
+
+
+def introduces(line: Line) -> bool:
+    """Whether the words just before this formula make it a definition."""
+    return bool(_INTRODUCES.search(line.statement.before))
 
 
 def supposes(line: Line) -> bool:

@@ -78,9 +78,11 @@ class Assembly:
         vector = self._fitter.variables[symbol].shape != SCALAR
         for name in (symbol, entries) if entries and vector else (symbol,):
             for fact in facts.find(Bounded, name):
-                if self._narrow(symbol, fact.domain) and fact.source is not None:
+                if self._narrow(symbol, fact.domain):
+                    self._declared.update([symbol] if fact.source else [])
                     self._notes.use(fact)
-                    self._declared.add(symbol)
+                elif fact.source and not self._scope.on_page and not fact.domain.structure:
+                    raise MeaningError(f"no value of {as_latex(symbol)} meets all the givens")
         ranged = facts.latest(Ranged, symbol)
         if ranged and symbol in free_symbols(self._tree):
             self._notes.use(ranged)

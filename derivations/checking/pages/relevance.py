@@ -1,0 +1,119 @@
+"""Which of the things that a page has said may bear on one step."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterator
+from functools import cached_property
+
+from derivations.context.knowledge.facts import Condition, Definition, Distributed, Fact, key_of
+from derivations.context.page.ledger import Ledger
+from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.tree import (
+    Call,
+    Covariance,
+    Derivative,
+    Expectation,
+    Expr,
+    Integral,
+    Limit,
+    Relation,
+    Sym,
+)
+
+_CONDITIONS = 4
+_DEPTH = 2
+
+
+class Relevance:
+    def __init__(self, ledger: Ledger, claim: Expr, cites: tuple[str, ...]) -> None:
+        self._ledger, self._claim = ledger, claim
+        self.cited = [fact for label in cites for fact in ledger.labelled.get(label, ())]
+        left, right = map(_atoms, claim.children[:2])
+        self._common, self._lone = left & right, left ^ right
+
+    def is_common(self, term: Expr) -> bool:
+        return (stem(term) or term) in self._common
+
+    def is_not_lone(self, term: Expr) -> bool:
+        return (stem(term) or term) not in self._lone
+
+    @cached_property
+    def symbols(self) -> dict[Sym, None]:
+        """The step's symbols, and those of their definitions."""
+        found = dict.fromkeys(free_symbols(self._claim))
+        for _ in range(_DEPTH):
+            for symbol in list(found):
+                if definition := self._ledger.facts.latest(Definition, symbol):
+                    found.update(dict.fromkeys(free_symbols(definition.body)))
+        return found
+
+    def values(self) -> list[Fact]:
+        """Definitions that the step cites, and what the page has worked out for its terms."""
+        ledger = self._ledger
+        found: list[Fact] = [fact for fact in self.cited if isinstance(fact, Definition)]
+        for key in dict.fromkeys(map(key_of, _quantities(self._claim))):
+            found += (
+                fact
+                for fact in reversed(ledger.results.find(Definition, key))
+                if ledger.is_current(fact.head, fact.offset)
+            )
+            found += self._unconfirmed(key)
+        return found + [fact for symbol in self.symbols for fact in self._unconfirmed(symbol)]
+
+    def _unconfirmed(self, key: Hashable) -> Iterator[Fact]:
+        value, stated = (
+            facts.latest(Definition, key) for facts in (self._ledger.unconfirmed, self._ledger.facts)
+        )
+        if value and (stated is None or stated.offset == value.offset):
+            yield value
+
+    def cases(self) -> Iterator[Fact]:
+        """A passing value may explain a symbol that vanishes, but is not put for one that stays."""
+        for symbol in self.symbols:
+            for case in reversed(self._ledger.cases.find(Definition, symbol)):
+                renames = isinstance(case.body, Sym) or isinstance(case.head, Call)
+                if (
+                    case not in self.cited
+                    and not self._ledger.is_distant(case)
+                    and (renames or symbol not in self._common)
+                ):
+                    yield case
+
+    def later_laws(self) -> list[Distributed]:
+        """The laws that the page has given to statistics that it had defined."""
+        return [law for symbol in self.symbols if (law := self._ledger.results.latest(Distributed, symbol))]
+
+    def suspects(self) -> list[Definition]:
+        return [fact for symbol in self.symbols if (fact := self._ledger.suspects.latest(Definition, symbol))]
+
+    @cached_property
+    def cited_conditions(self) -> list[Condition]:
+        return [fact for fact in self.cited if isinstance(fact, Condition)]
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """The latest ones that speak of this step's symbols, and that could be solved."""
+        equations = self._ledger.equations
+        found = {fact: None for symbol in self.symbols for fact in equations.find(Condition, symbol)}
+        solvable = (
+            fact
+            for fact in found
+            if not fact.relation.holds(Derivative, Integral, Limit) and not self._ledger.is_distant(fact)
+        )
+        near = [fact for fact in solvable if self.speaks_of(fact, self.symbols)]
+        return sorted(near, key=lambda fact: -(fact.offset or 0))[:_CONDITIONS]
+
+    def speaks_of(self, condition: Condition, symbols: Collection[Sym]) -> bool:
+        """A long equation may bring in one symbol more."""
+        names, relation = self._ledger.names, condition.relation
+        own = [s for s in free_symbols(relation) if s not in names.sizes and s not in names.indices]
+        is_long = len(own) > 2 and isinstance(relation, Relation) and relation.comparison == "="
+        return sum(symbol not in symbols and symbol.letter not in "I01" for symbol in own) <= is_long
+
+
+def _quantities(tree: Expr) -> Iterator[Expr]:
+    return (node for node in tree.walk() if isinstance(node, Call | Expectation | Covariance | Derivative))
+
+
+def _atoms(tree: Expr) -> set[Hashable]:
+    return {*free_symbols(tree), *_quantities(tree)}
