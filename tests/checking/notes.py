@@ -1,0 +1,60 @@
+"""Short pages of notes for the tests, each of which carries its own planted slips.
+
+`«right¦wrong»` marks a slip, on the right of the sign that it breaks. A note is checked once as it should be,
+when the marked steps must hold, and once for each slip, when that step alone must be refuted.
+`«right»` marks a step that must hold, and plants nothing.
+"""
+
+import re
+from textwrap import dedent
+
+import pytest
+
+from derivations import Verdict, check_file
+
+SLIP = re.compile(r"«([^¦»]*)(?:¦([^»]*))?»")
+
+
+def check_page(folder, text, given=(), suffix=".md"):
+    path = folder / f"notes{suffix}"
+    path.write_text(dedent(text).lstrip("\n"), encoding="utf-8")
+    return check_file(path, given)
+
+
+def verdicts(report):
+    return " ".join(step.verdict for step in report)
+
+
+def _mended(text):
+    return SLIP.sub(r"\1", text)
+
+
+def versions(notes):
+    """Parametrize a test by each note's text, and by where its slips start and which one is planted."""
+    cases = []
+    for name, note in notes.items():
+        note = dedent(note).lstrip("\n")
+        slips = list(SLIP.finditer(note))
+        starts = [len(_mended(note[: slip.start()])) for slip in slips]
+        cases.append(pytest.param((_mended(note), starts, None), id=name))
+        for number, (slip, start) in enumerate(zip(slips, starts, strict=True), 1):
+            if slip[2]:
+                text = _mended(note[: slip.start()] + slip[2] + note[slip.end() :])
+                cases.append(pytest.param((text, starts, start), id=f"{name}, slip {number}"))
+    return pytest.mark.parametrize("version", cases)
+
+
+def assert_judged_rightly(folder, version):
+    text, starts, planted = version
+    report = check_page(folder, text)
+    shown = report.text(verbose=True)
+
+    def step_before(start):
+        return max((step for step in report if step.offset < start), key=lambda step: step.offset)
+
+    if planted is None:
+        assert all(step.verdict.holds or step.verdict is Verdict.ASSUMED for step in report), shown
+        assert all(step_before(start).verdict.holds for start in starts), shown
+    else:
+        alarms = [step for step in report if step.verdict is Verdict.REFUTED and step.echoes is None]
+        assert alarms == [step_before(planted)], shown
