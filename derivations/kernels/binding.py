@@ -130,8 +130,6 @@ def _converter(parameter: Parameter) -> Callable[[Any], Any]:
     if parameter.dimensions:
         return partial(_as_array, name)
     domain = parameter.domain
-    if parameter.is_size and domain.low == 1:
-        domain = Domain(integer=True, low=domain.low - 1)  # sizes are positive only by convention
     low, high = _closed_limits(domain)
     scalar = int if parameter.is_size else np.float64
     plain = () if domain.values else int if domain.integer else (float, int)

@@ -6,6 +6,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class Kernel:
 
     def __init__(self, quantity: Quantity) -> None:
         self.quantity = quantity
-        quantity = Quantity(quantity.tree, _with_closed_ends(quantity.setting))
+        quantity = Quantity(quantity.tree, _widened(quantity))
         check_computable(quantity.tree)
         tree = _differentiated(quantity)
         self.signature = signature_of(quantity)
@@ -115,14 +116,18 @@ def compile_kernel(quantity: Quantity) -> Kernel:
         raise KernelError("the formula is nested too deeply to compile") from None
 
 
-def _with_closed_ends(setting: Setting) -> Setting:
-    """A range that is only implied, as by a density, admits its ends: a grid is likely to start on one."""
-    closed = {
-        symbol: replace(variable, domain=replace(variable.domain, low_open=False, high_open=False))
-        for symbol, variable in setting.variables.items()
-        if not variable.declared
-    }
-    return replace(setting, variables={**setting.variables, **closed})
+def _widened(quantity: Quantity) -> Setting:
+    """Ranges that are only implied admit more: a grid may start on an end, and an order may be 0."""
+    lengths = {size for parameter in signature_of(quantity).parameters for size in parameter.dimensions}
+    variables = dict(quantity.setting.variables)
+    for symbol, variable in variables.items():
+        domain = variable.domain
+        if variable.is_size and domain.low == 1 and not domain.low_open and symbol not in lengths:
+            domain = replace(domain, low=Fraction(0))
+        elif not variable.declared:
+            domain = replace(domain, low_open=False, high_open=False)
+        variables[symbol] = replace(variable, domain=domain)
+    return replace(quantity.setting, variables=variables)
 
 
 def _differentiated(quantity: Quantity) -> Expr:

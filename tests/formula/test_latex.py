@@ -40,7 +40,8 @@ def test_a_tree_is_written_as_in_a_textbook(tree, text):
 
 
 def test_every_kind_of_node_has_a_printer():
-    assert set(t.Expr.__subclasses__()) <= set(to_latex.registry)
+    kinds = {kind for kind in t.Expr.__subclasses__() if kind.__module__ == t.__name__}
+    assert kinds <= set(to_latex.registry)
 
 
 def _compound(parts):

@@ -108,6 +108,10 @@ def test_a_window_does_not_measure_the_data():
     assert kernel(r"\sum_{n=a}^b x_n")(x=[1, 2, 4, 8], a=2, b=3) == 6
 
 
+def test_a_size_of_zero_may_be_an_exponent_of_zero():
+    assert kernel(r"\sum_{j=0}^k \frac{j^k}{j!}")(k=0) == 1
+
+
 def test_a_sum_of_no_terms_is_zero():
     assert kernel(r"\sum_{n=2}^N (x_n - x_{n-1})^2")(x=[5]) == 0
 
