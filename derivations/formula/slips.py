@@ -132,15 +132,18 @@ def _limit(site: Site, _: Stock) -> Iterator[Expr]:
             yield from (minus(node, ONE), _plus(node, ONE))
 
 
-def _exponent(site: Site, _: Stock) -> Iterator[Expr]:
+def _spare_exponent(site: Site, _: Stock) -> Iterator[Expr]:
     node = site.node
     if isinstance(node, t.Pow):
         yield node.base
     elif isinstance(node, t.Apply) and node.function == "sqrt":
         yield node.args[0]
-    elif (
-        _is_value(site) and free_symbols(node) and not isinstance(node, t.Neg) and not _is_role(site, "base")
-    ):
+
+
+def _missing_square(site: Site, _: Stock) -> Iterator[Expr]:
+    node = site.node
+    is_bare = not isinstance(node, t.Neg | t.Pow) and not _is_role(site, "base")
+    if is_bare and _is_value(site) and free_symbols(node):
         yield t.Pow(node, TWO)
 
 
@@ -271,22 +274,23 @@ def _missing_function(site: Site, _: Stock) -> Iterator[Expr]:
 RULES: tuple[tuple[str, Rule], ...] = (
     ("sign", _sign),
     ("offset", _count),
-    ("factor", _spare_factor),
     ("number", _number),
-    ("exponent", _exponent),
-    ("factor", _missing_two),
+    ("exponent", _spare_exponent),
+    ("factor", _spare_factor),
     ("transpose", _transpose),
     ("index", _index),
-    ("limit", _limit),
-    ("name", _name),
-    ("inverse", _inverse),
     ("order", _order),
+    ("factor", _missing_two),
+    ("exponent", _missing_square),
+    ("limit", _limit),
     ("term", _spare_term),
     ("function", _function),
+    ("name", _name),
+    ("inverse", _inverse),
     ("brackets", _brackets),
     ("factor", _missing_symbol),
     ("name", _swapped_names),
     ("offset", _missing_one),
     ("function", _missing_function),
 )
-"""With the kind of slip that each mends, the likeliest first."""
+"""With the kind of slip that each mends. Those come first whose edits are likeliest, one by one."""

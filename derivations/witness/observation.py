@@ -113,6 +113,8 @@ def _both_sides(claim: Relation | UpTo, world: World) -> Observation:
 
 
 def _usable(value: Value) -> Value:
+    if type(value) is arb and value.is_finite():
+        return value
     if not all(ball(entry).is_finite() for entry in entries(value)) and not is_infinite(value):
         raise UnsettledError("a number is too large")
     return value

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import cache
 from typing import Any, TypeAlias
 
 from flint import arb, arb_mat, ctx
@@ -82,6 +83,7 @@ def exact(value: Fraction) -> Value:
     return value.numerator if value.denominator == 1 else arb(value.numerator) / value.denominator
 
 
+@cache
 def two_to(exponent: int) -> Value:
     return arb((1, exponent))
 
@@ -165,6 +167,8 @@ def magnitude(value: Value) -> Value:
 
 
 def radius(value: Value) -> Value:
+    if type(value) is arb:
+        return value.rad()
     return max(ball(entry).rad() for entry in entries(value))
 
 
@@ -200,7 +204,7 @@ def subtract(left: Value, right: Value) -> Value:
 def total(terms: Iterable[Value]) -> Value:
     result: Value = 0
     for term in terms:
-        result = add(result, term)
+        result = result + term if type(result) is type(term) is arb else add(result, term)
     return result
 
 

@@ -282,6 +282,11 @@ def test_a_true_tie_breaks_a_strict_inequality(claim):
     assert heard(claim).finding is Finding.FAILS
 
 
+def test_a_count_with_no_law_may_range_without_end():
+    counts = r"k_n \in \{0, 1, \ldots\}"
+    assert heard(r"E[\sum_{n=1}^N k_n] = \sum_{n=1}^N E[k_n]", counts).finding is Finding.HOLDS
+
+
 def test_nothing_holds_vacuously():
     assert heard("x = x + y - y", "x^2 + y^2 < 0").finding is Finding.UNKNOWN
     assert heard(r"e^x = 0 \Rightarrow x = 1").finding is Finding.UNKNOWN

@@ -98,6 +98,8 @@ class Averager(Expansion):
         return self._lineages[member]
 
     def _ancestry(self, members: Sequence[Member]) -> dict[Member, None]:
+        if len(members) == 1:
+            return self._lineage(members[0])
         return {ancestor: None for member in members for ancestor in self._lineage(member)}
 
     def _mean_in(self, klass: int, polynomial: Polynomial) -> Value:
@@ -106,10 +108,11 @@ class Averager(Expansion):
     def _moment(self, monomial: Monomial, klass: int) -> Value:
         if not monomial:
             return 1
-        if (monomial, klass) not in self._moments:
+        known = self._moments.get((monomial, klass))
+        if known is None:
             self.world.budget.spend(6 + 3 * len(monomial))
-            self._moments[monomial, klass] = self._find_moment(monomial, klass)
-        return self._moments[monomial, klass]
+            known = self._moments[monomial, klass] = self._find_moment(monomial, klass)
+        return known
 
     def _find_moment(self, monomial: Monomial, klass: int) -> Value:
         groups = self._independent_groups(monomial)
@@ -128,6 +131,8 @@ class Averager(Expansion):
         return self._average(monomial, klass)
 
     def _independent_groups(self, monomial: Monomial) -> list[Monomial]:
+        if monomial[0] == monomial[-1]:
+            return [monomial]
         groups: list[tuple[set[Member], list[int]]] = []
         for x, repeats in groupby(monomial):
             roots, factors = set(self._ancestry(self.members_of(x))), list(repeats)

@@ -153,7 +153,7 @@ def _support(world: Sampler, member: Member) -> list[Value]:
     span = world.steered(member.name, world.cast.span(member.name))
     if variable.runs_over:
         low, high = (evaluate(end, world) for end in variable.runs_over)
-        span = Range(low, high, integer=True)
+        span = Range(integer=True).between(low, high)
     rows, columns = world.layout(variable)
     if span.discrete and rows == columns == 1:
         points = span.listed(_MOST_POINTS + 1)

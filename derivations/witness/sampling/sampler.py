@@ -155,15 +155,18 @@ class Sampler(Scope):
 
     def sample(self, member: Member, span: Range, role: Role, tag: Hashable = None) -> Value:
         """A scalar or a matrix, with the structure that its domain asks for."""
-        variable = self.cast[member.name]
+        name, indices = member
+        variable = self.cast[name]
         rows, columns = self.layout(variable)
         structure = variable.domain.structure
+        if rows == columns == 1:
+            return self.cell(
+                (name, indices, (tag, 0, 0)), POSITIVE if "positive" in structure else span, role
+            )
 
         def entry(i: int, j: int, span: Range = span) -> Value:
-            return self.cell((*member, (tag, i, j)), span, "entry" if role == "scalar" else role)
+            return self.cell((name, indices, (tag, i, j)), span, "entry" if role == "scalar" else role)
 
-        if rows == columns == 1:
-            return self.cell((*member, (tag, 0, 0)), POSITIVE if "positive" in structure else span, role)
         if rows == columns and self.weather.steering.get(member.name, 0) > 1 and structure != "diagonal":
             structure = "positive-definite"
         places = [(i, j) for i in range(rows) for j in range(columns)]
