@@ -19,7 +19,7 @@ from derivations.formula.tree import Expr, Logic, Relation
 from derivations.reading.formulas import read_formulas
 from derivations.reading.page import Statement
 
-_REPAIR_WORK = 22_000
+_REPAIR_WORK = 30_000
 _FAILURES = {
     "implies": "the second equation does not follow from the first",
     "iff": "the two equations do not have the same solutions",

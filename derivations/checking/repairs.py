@@ -17,7 +17,7 @@ from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Call, Expr, Index, Reduction, Span, Sym
 from derivations.witness.testimony import Screen
 
-_WORK_FOR_EACH = 250
+_WORK_FOR_EACH = 150
 _NARROWING = ("function", "exponent", "order")
 """Edits that may hold only because they leave a side undefined wherever it failed."""
 
@@ -51,7 +51,7 @@ def find_mend(
     """The mended claim has to hold in other worlds than the one in which it failed."""
     effort = Budget(work)
     claim, posed = replace(failed.claim, effort=effort), failed.posed
-    screen = Screen(posed.problem, effort) if posed and failed.fails else None
+    screen = Screen(posed.problem, effort, failed.testimony) if posed and failed.fails else None
     for place, edit in _edits(failed, places):
         effort.left -= _WORK_FOR_EACH
         if effort.left < 0:

@@ -17,7 +17,7 @@ from derivations.formula.names import plain_name
 from derivations.formula.symbols import stem
 from derivations.formula.tree import Apply, Expr, Pow
 from derivations.symbolic.prover import prove
-from derivations.witness.testimony import Finding, Testimony, examine
+from derivations.witness.testimony import Testimony, shrunk
 
 PROVER_WORK = 150_000
 _CROSS_CHECK_WORK = 3_000
@@ -64,9 +64,7 @@ def refuted(step: Step, attempt: Attempt, reason: str, repair: Repair | None = N
     if both_defined and prove(attempt.posed.problem, Budget(_CROSS_CHECK_WORK)):
         bug = "our two judges disagree on this step, which is a bug in derivations: please report it"
         return replace(step, verdict=Verdict.UNDECIDED, reason=bug, repair=None)
-    small = examine(attempt.posed.problem, Budget(WITNESS_WORK))
-    testimony = small if small.finding is Finding.FAILS else attempt.testimony
-    assert testimony is not None
+    testimony = shrunk(attempt.testimony, Budget(WITNESS_WORK))
     return replace(step, counterexample=_counterexample(testimony), facts=supports(attempt.posed))
 
 

@@ -103,6 +103,10 @@ LAWS = (
         low="0", requires=("g > 0", "a > 0"), convention="the parameters are the drift and the threshold",
     ),
     NamedLaw(
+        "von Mises", "vm vonmises", r"\mu, \kappa", r"\frac{\exp(\kappa \cos(x - \mu))}{2 \pi I_0(\kappa)}",
+        low="0", high=r"2 \pi", requires=(r"\kappa > 0",),
+    ),
+    NamedLaw(
         "Bernoulli", "bern bernoulli ber", "p", "p^x (1 - p)^{1-x}", low="0", high="1", discrete=True,
         requires=_PROBABILITY, moment=r"p + 0^k \cdot (1 - p)",
     ),
@@ -187,6 +191,9 @@ DEFINITIONS = {
     "ReLU": (r"\mathrm{ReLU}(x) = \max(0, x)",),
     "Corr": (r"\mathrm{Corr}(X, Y) = \frac{\mathrm{Cov}(X, Y)}{\sqrt{\mathrm{Var}(X) \mathrm{Var}(Y)}}",),
     "corr": (r"\mathrm{corr}(X, Y) = \frac{\mathrm{Cov}(X, Y)}{\sqrt{\mathrm{Var}(X) \mathrm{Var}(Y)}}",),
+    "KL": (r"\mathrm{KL}[P \| Q] = \int p(x) \ln \frac{p(x)}{q(x)} \, dx",),
+    "H": (r"H(P) = -\int p(x) \ln p(x) \, dx", r"H(P, Q) = -\int p(x) \ln q(x) \, dx"),
+    "h": (r"h(P) = -\int p(x) \ln p(x) \, dx", r"h(P, Q) = -\int p(x) \ln q(x) \, dx"),
     "SD": (r"\mathrm{SD}(X) = \sqrt{\mathrm{Var}(X)}",),
 }
 """Functions, by their name."""

@@ -17,7 +17,7 @@ from derivations.context.knowledge.stating import defining
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Call, Covariance, Derivative, Expectation, Expr, Pow, Relation
+from derivations.formula.tree import Call, Const, Covariance, Derivative, Expectation, Expr, Pow, Relation
 
 _RECALLED = 3
 """How many equations back a row may look for the one that it solves."""
@@ -82,6 +82,8 @@ class Argument:
                     ledger.take(
                         line, Relation(sign.comparison, left, right), passing=line.statement.joint == "if"
                     )
+            elif Const("dots") in line.trees:
+                continue
             elif ruling.role is Role.NAMING:
                 ledger.take(line, Relation("=", right, left))
             elif defining(left, right) is None and self._is_news(ruling, line):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.pages.inquiry import Hearing, hold_all
 from derivations.context.knowledge.kinds import is_capital
-from derivations.context.knowledge.naming import CALLED, as_latex
+from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex
 from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.problem import Problem
 from derivations.formula.symbols import free_symbols
@@ -54,6 +54,8 @@ class Evidence:
     @property
     def is_worth_a_search(self) -> bool:
         if self.failed is None or any(Const("dots") in part.walk() for part in self.failed.claim.parts):
+            return False
+        if any(isinstance(atom, Sym) and OPAQUE in atom.accents for atom in self.lone):
             return False
         written = free_symbols(self.failed.claim.named(self.failed.scope))
         return sum(atom in written or not isinstance(atom, Sym) for atom in self.lone) <= _LONE_LIMIT

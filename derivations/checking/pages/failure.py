@@ -194,7 +194,10 @@ class Failure:
                 reason = "this equation does not follow from the one before"
                 return replace(self._refutation(evidence, slip, reason), role=Role.SOLVING)
         claimed = not self._fresh or is_solution_of(premise, link.line) or (arrow and premise.is_open)
-        if (arrow or premise.is_open) and claimed:
+        foreign = any(
+            atom in free_symbols(link.left) or atom in free_symbols(link.right) for atom in evidence.lone
+        )
+        if claimed and (arrow or (premise.is_open and (premise.is_stationary or not foreign))):
             reason = evidence.doubt or "we could not derive it from the equation before"
             return link.undecided(reason, Role.SOLVING)
         return None
@@ -205,12 +208,12 @@ class Failure:
         return not isinstance(atom, Sym) or atom in written or atom.letter not in SCALES
 
     def _sets_to_zero(self) -> bool:
-        link, head = self._link, self._link.line.trees[0]
+        link = self._link
         if link.place == 0 and (is_zero(link.left) or is_zero(link.right)):
             return not isinstance(link.left, Expectation | Covariance) and bool(
                 free_symbols(link.left) or free_symbols(link.right)
             )
-        return is_zero(link.right) and head is not None and head.holds(Derivative)
+        return is_zero(link.right) and is_stationary(link.line)
 
     def _restates_a_law(self) -> bool:
         left = self._link.left
@@ -248,8 +251,10 @@ class Failure:
         link = self._link
         smallest = min(sum(1 for _ in side.walk()) for side in (link.left, link.right))
         numbers = not free_symbols(link.left) and not free_symbols(link.right)
-        return numbers or (
-            smallest >= (_SMALL if self._looks_like_identity() else _LARGE) and not supposes(link.line)
+        return (
+            numbers
+            or (_is_quantity(link.left) and self._looks_like_identity())
+            or (smallest >= (_SMALL if self._looks_like_identity() else _LARGE) and not supposes(link.line))
         )
 
     def _follows_from_definitions(self, evidence: Evidence) -> bool:
@@ -300,7 +305,9 @@ class Failure:
         places = (1,) if self._fresh or footing is Footing.NONE else (1, 0)
         if footing is not Footing.CHAIN and isinstance(self._link.left, Call) and not self._link.is_goal:
             places = (1,)
-        slip = telling_mend(evidence, failed, footing is Footing.CHAIN or self._link.is_goal, places)
+        slip = telling_mend(
+            evidence, failed, footing in (Footing.CHAIN, Footing.NONE) or self._link.is_goal, places
+        )
         excusable = (
             footing is Footing.NONE and slip and slip.is_trivial and not self._is_plain_identity(evidence)
         )

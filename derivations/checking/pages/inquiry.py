@@ -119,7 +119,7 @@ class Inquiry:
         """A law that the page quotes has letters of its own."""
         named, ledger = self._named, self._ledger
         defined = any(map(ledger.definition_of, (*free_symbols(named), *self._members())))
-        if defined and named.holds(Derivative, Integral, Call):
+        if defined and named.holds(Derivative, Integral):
             return None  # a definition may hide the variable
         scope = ledger.general_scope(named)
         tried = attempt(self._claim, scope)

@@ -21,7 +21,6 @@ from derivations.formula.tree import (
 )
 
 _CONDITIONS = 4
-_DEPTH = 2
 
 
 class Relevance:
@@ -39,13 +38,7 @@ class Relevance:
 
     @cached_property
     def symbols(self) -> dict[Sym, None]:
-        """The step's symbols, and those of their definitions."""
-        found = dict.fromkeys(free_symbols(self._claim))
-        for _ in range(_DEPTH):
-            for symbol in list(found):
-                if definition := self._ledger.facts.latest(Definition, symbol):
-                    found.update(dict.fromkeys(free_symbols(definition.body)))
-        return found
+        return self._ledger.reach_of(self._claim)
 
     def values(self) -> list[Fact]:
         """Definitions that the step cites, and what the page has worked out for its terms."""

@@ -20,7 +20,9 @@ from derivations.context.knowledge.naming import CALLED, as_latex, run_of
 from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form
 from derivations.formula.symbols import free_symbols, stem
-from derivations.formula.tree import Add, Call, Div, Expr, Index, Mul, Neg, Num, Pow, Sym
+from derivations.formula.tree import Add, Call, Const, Div, Expr, Index, Mul, Neg, Num, Pow, Relation, Sym
+
+_DOTS = Const("dots")
 
 
 def rule_on(link: Link) -> Ruling:
@@ -39,6 +41,8 @@ def rule_on(link: Link) -> Ruling:
 def _no_claim(link: Link) -> Ruling | None:
     if link.sign.imposes:
         return link.assumed("a condition", Role.CONDITION)
+    if _DOTS in link.line.trees and (ruling := _with_dots(link)):
+        return ruling
     if link.place > 0:
         return None
     if run_of(link.right):
@@ -46,6 +50,28 @@ def _no_claim(link: Link) -> Ruling | None:
     if link.statement.case or link.statement.joint in ("for", "if", "or"):
         return link.assumed("a case")
     return link.assumed("a definition") if link.sign.defines and defining(link.left, link.right) else None
+
+
+def _with_dots(link: Link) -> Ruling | None:
+    r"""`a_1 = \ldots = a_n = 0` speaks of a whole family, and other dots stand for steps left out."""
+    first, last = link.line.trees[0], link.line.trees[-1]
+    if isinstance(first, Index) and last is not None and stem(last) != stem(first) and is_name(first):
+        member = first.but(indices=tuple(map(Sym, "ijk"[: len(first.indices)])))
+        return replace(
+            link.assumed("a condition", Role.CONDITION),
+            facts=() if link.place else (Relation("=", member, last),),
+        )
+    if link.right == _DOTS:
+        return link.assumed("steps are left out", Role.NAMING)
+    before = link.statement.sides[link.place - 1]
+    if link.left == _DOTS and link.place and isinstance(before.tree, Expr):
+        hearing = link.hear(before)
+        return (
+            link.confirmed(hearing)
+            if hearing.success
+            else link.undecided("we could not fill in the steps left out")
+        )
+    return None
 
 
 def _inequality(link: Link) -> Ruling:
@@ -75,7 +101,7 @@ def _equation(link: Link) -> Ruling:
     latest = forms.pop(0) if link.place == 0 and forms else None
     fresh = latest is None and link.ledger.is_fresh(link.left) and bool(defining(link.left, link.right))
     fresh &= link.place == 0 or not isinstance(link.left, Call) or all(map(is_name, link.left.args))
-    tight, loose = premises(link.line, link.equations, fresh) if link.place == 0 else (None, [])
+    tight, loose = premises(link.ledger, link.line, link.equations, fresh) if link.place == 0 else (None, [])
     solving = tight and follows(link.ledger, tight, link.line, link.effort)
     if (
         solving
@@ -151,8 +177,7 @@ def _is_a_mere_detour(link: Link) -> bool:
     kinds = {type(node) for tree in around for node in tree.walk()} | {Mul, Div, Add, Neg, Num, Pow}
     known = {symbol for tree in around for symbol in free_symbols(tree)}
     return kinds.issuperset(map(type, link.left.walk())) and all(
-        symbol in known or link.ledger.definition_of(symbol) or CALLED in symbol.accents
-        for symbol in free_symbols(link.left)
+        symbol in known or CALLED in symbol.accents for symbol in free_symbols(link.left)
     )
 
 

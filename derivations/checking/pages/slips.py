@@ -25,6 +25,7 @@ from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
     ZERO,
     Add,
+    Apply,
     Call,
     Covariance,
     Expectation,
@@ -39,6 +40,7 @@ from derivations.formula.tree import (
 
 _REPAIR_WORK = 140_000
 PLAIN_SLIPS = ("sign", "number", "exponent", "factor", "offset")
+_GROWTH = (Sym, Apply)
 _RENAMINGS = ("name", "index", "limit")
 
 
@@ -52,11 +54,20 @@ class Slip(NamedTuple):
 
 
 def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Sequence[int]) -> Slip | None:
+    functions = {
+        name
+        for part in failed.claim.parts
+        for node in part.walk()
+        if isinstance(node, Call)
+        for name in node.function.walk()
+    }
     is_chancy = any(part.holds(Expectation, Covariance) for part in failed.claim.parts)
 
     def is_telling(place: int, edit: Edit) -> bool:
         """To drop or rename what the page leaves unexplained is no repair: it may be zero, or just that."""
         before, after = edit.site.node, edit.correction
+        if evidence.doubt and failed.posed and _is_limit(edit.site):
+            return False
         if failed.misshapen and edit.kind not in ("transpose", "order", "name"):
             return False
         if evidence.is_distant and (
@@ -65,13 +76,17 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
             return False
         if isinstance(before, Sym) and before.font == "cal":
             return False
+        if edit.kind in _RENAMINGS and functions & {before, after}:
+            return False
         if edit.kind in _RENAMINGS:
             return _is_near(edit, in_chain) if evidence.lone else _keeps_its_case(before, after)
-        if isinstance(before, Sym) and before.letter.isupper() and _is_in_an_event(edit.site):
+        if _is_in_an_event(edit.site) and isinstance(before, Sym):
             return False
         if not in_chain and _count(Call, after) < _count(Call, before):
             return False
-        grows = _count(Sym, after) > _count(Sym, before) or (edit.kind == "offset" and not in_chain)
+        grows = any(
+            _count(kind, after) > _count(kind, before) for kind in _GROWTH if edit.kind != "transpose"
+        ) or (edit.kind == "offset" and not in_chain)
         if evidence.lone or numeric(failed.claim.parts[place]) is not None:
             return not grows and _names(failed.claim.parts[place]) == _names(edit.tree)
         return not grows or edit.kind == "offset" or (in_chain and not is_chancy)
@@ -107,6 +122,13 @@ def _count(kind: type[Expr], tree: Expr) -> int:
     return isinstance(tree, kind) + sum(_count(kind, child) for child in tree.children)
 
 
+def _is_limit(site: Site) -> bool:
+    """To empty a sum that we don't understand proves nothing."""
+    return site.parent is not None and (
+        (isinstance(site.holder, Reduction) and site.node is not site.holder.body) or _is_limit(site.parent)
+    )
+
+
 def _is_in_an_event(site: Site) -> bool:
     return isinstance(site.holder, Relation) or (isinstance(site.holder, Index) and site.position > 0)
 
@@ -129,7 +151,12 @@ def _is_near(edit: Edit, in_chain: bool) -> bool:
     r"""`x_0` for `x_o`, or in a chain one letter for another. `\hat\mu` for `\mu` is too often meant."""
     old, new = edit.site.node, edit.correction
     if isinstance(edit.site.holder, Index):
-        return edit.site.position > 0 and not isinstance(new, Add)
+        return (
+            edit.site.position > 0
+            and not isinstance(new, Add)
+            and _keeps_its_case(old, new)
+            and as_latex(old).lower() != as_latex(new).lower()
+        )
     if not isinstance(old, Sym) or not isinstance(new, Sym):
         return False
     if old.letter.lower() == new.letter.lower():
@@ -184,6 +211,7 @@ def breaks_the_rules(left: Expr, right: Expr, failed: Attempt) -> bool:
     only_these = (
         {*free_symbols(left), *free_symbols(right)} <= {*variables, calls[0].function} if calls else False
     )
+    plain_names &= all(len(set(call.args + call.given)) == len(call.args + call.given) for call in calls)
     if not (plain_names and one_measure and only_these) or right.holds(Add, Num) or len(calls) < 3:
         return False
     apart = [

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 from derivations.checking.attempts import Claim, attempt, hear, prepare
@@ -55,14 +56,22 @@ def is_solution_of(premise: Equation, line: Line) -> bool:
 
 
 def premises(
-    line: Line, equations: Sequence[Equation], defines: bool
+    ledger: Ledger, line: Line, equations: Sequence[Equation], defines: bool
 ) -> tuple[Equation | None, list[Equation]]:
     """The equation that an arrow or the next row ties this line to, and others that it may follow from."""
     statement = line.statement
     if not line.is_equation or not equations:
         return None, []
     letters = _letters(line)
-    near = [e for e in reversed(equations) if not letters.isdisjoint(_letters(e.line))]
+    unexplained = {symbol.letter for symbol in _symbols(line) if not ledger.is_accounted_for(symbol)}
+    near = [
+        equation
+        for equation in reversed(equations)
+        if not letters.isdisjoint(theirs := _letters(equation.line))
+        if equation.is_stationary
+        or unexplained <= theirs
+        or any(map(ledger.facts.latest, repeat(Definition), _symbols(equation.line)))
+    ]
     last = equations[-1]
     is_row = statement.joint == "row" and last.line.statement.formula == statement.formula
     tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
@@ -79,7 +88,11 @@ def _is_recent(equation: Equation, line: Line) -> bool:
 
 
 def _letters(line: Line) -> set[str]:
-    return {symbol.letter for tree in line.trees if tree for symbol in free_symbols(tree)}
+    return {symbol.letter for symbol in _symbols(line)}
+
+
+def _symbols(line: Line) -> Iterator[Sym]:
+    return (symbol for tree in line.trees if tree for symbol in free_symbols(tree))
 
 
 def follows(ledger: Ledger, premise: Equation, line: Line, effort: Budget) -> Hearing:

@@ -47,6 +47,11 @@ class Definition(Fact):
 
 
 @dataclass(frozen=True, eq=False)
+class Residual(Definition):
+    r"""`y = f + \varepsilon` turned round: in a fit, the noise is what the data leave over."""
+
+
+@dataclass(frozen=True, eq=False)
 class Condition(Fact):
     """An equation or inequality that the symbols meet."""
 

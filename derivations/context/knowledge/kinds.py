@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TypeGuard
 
 from derivations.context.knowledge.domains import is_zero
-from derivations.context.knowledge.naming import Names
+from derivations.context.knowledge.naming import Names, run_of
 from derivations.context.laws import LawCall, density_call, law_call
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
@@ -80,7 +80,7 @@ class Kinds:
         """With `overruling`, a plain letter that is used as a scalar is one, whatever was declared."""
         self._known = dict(declared)
         self._fixed = set(declared)
-        self._scalars = set(names.sizes)
+        self._scalars = names.sizes | names.indices
         self._arity = names.arity
         self._listed = {
             name for name in names.random if (name, 1) in names.families and name.letter != "Sigma"
@@ -221,7 +221,7 @@ class Kinds:
                         self._demand(side, COLUMN)
             case Add(terms):
                 self._share(terms)
-            case Relation("=", left, right):
+            case Relation("=", left, right) if run_of(right) is None:
                 self._share((left, right))
                 if isinstance(left, Covariance) and self.of(right) is MATRIX:
                     self._demand(left.left, COLUMN)

@@ -15,6 +15,7 @@ from derivations.formula.latex import to_latex
 from derivations.formula.names import plain_name
 from derivations.formula.symbols import free_symbols, rewrite, stem
 from derivations.formula.tree import (
+    ONE,
     ZERO,
     Add,
     Call,
@@ -183,7 +184,7 @@ class Names:
     def _note_range(self, index: Sym, low: Expr | None, high: Expr | None) -> None:
         self.indices.add(index)
         if low is not None and high is not None:
-            self.ranges.setdefault(index, (low, high))
+            self.ranges.setdefault(index, (low if low == ZERO else ONE, high))
             self._from_zero |= low == ZERO
             if not isinstance(high, Index):
                 self.sizes.update(free_symbols(high))

@@ -10,6 +10,7 @@ from derivations.context.knowledge.facts import Distributed, Fact, Facts, Moment
 from derivations.context.knowledge.kinds import COLUMN, MATRIX, SCALAR, Kind, Kinds
 from derivations.context.knowledge.naming import Names
 from derivations.formula.budget import Budget
+from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import ONE, Expr, Sym
 
 UNNAMED = "size"
@@ -53,7 +54,9 @@ class Scope:
 
 
 def declared_kinds(facts: Iterable[Fact]) -> dict[Sym, Kind]:
-    return {fact.symbol: _kind(fact.sizes) for fact in facts if isinstance(fact, Sized)}
+    sized = [fact for fact in facts if isinstance(fact, Sized)]
+    sizes = {symbol: SCALAR for fact in sized for size in fact.sizes if size for symbol in free_symbols(size)}
+    return sizes | {fact.symbol: _kind(fact.sizes) for fact in sized}
 
 
 def _kind(sizes: tuple[Expr | None, ...]) -> Kind:

@@ -15,6 +15,7 @@ from derivations.context.knowledge.facts import (
     Moment,
     Random,
     Ranged,
+    Residual,
     Sized,
 )
 from derivations.context.knowledge.lines import Line
@@ -25,11 +26,13 @@ from derivations.formula.tree import (
     INFINITY,
     ONE,
     ZERO,
+    Add,
     Apply,
     Call,
     Comparison,
     Conditioned,
     Covariance,
+    Div,
     Expectation,
     Expr,
     Index,
@@ -45,6 +48,8 @@ from derivations.formula.tree import (
     Space,
     Sym,
     apply,
+    minus,
+    total,
 )
 
 _ORDERS = ("<", "<=", ">", ">=", "!=")
@@ -141,6 +146,14 @@ def _equation(relation: Relation) -> Iterator[Fact]:
     elif definition := defining(left, right):
         yield definition
         yield from _law_by_density(left, right)
+        if (
+            isinstance(right, Add)
+            and is_generic(left)
+            and (noise := stem(right.terms[-1]))
+            and noise.letter.endswith("epsilon")
+            and not noise.accents
+        ):
+            yield Residual(right.terms[-1], minus(left, total(*right.terms[:-1])))
     elif isinstance(left, Matrix) and not isinstance(right, Matrix) and numeric(right) is not None:
         for item in _each(left):
             yield from _equation(Relation("=", item, right))
@@ -193,6 +206,8 @@ def defining(left: Expr, right: Expr) -> Definition | None:
             return defining(base, apply("sqrt", right))
         case Pow(base, exponent) if numeric(exponent) == -1 and stem(base):
             return defining(base, Pow(right, Neg(ONE)))
+        case Div(Sym(word) as name, divisor) if len(word) > 1 and word.isupper():
+            return defining(name, Mul((right, divisor)))
         case Apply("log", (Call() | Sym() as inner,)):
             return defining(inner, apply("exp", right))
         case Sym() | Index(Sym()) if stem(left) not in free_symbols(right):

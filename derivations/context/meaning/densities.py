@@ -17,6 +17,7 @@ from derivations.formula.tree import (
     Const,
     Expr,
     Identity,
+    Index,
     Mul,
     Neg,
     Relation,
@@ -87,6 +88,8 @@ def _built_in(tree: Expr) -> Expr:
             return Const("pi")
         case Call(Sym("Gamma"), args):
             return Apply("gamma", args)
+        case Call(Index(Sym("I"), (order,)), (argument,)):
+            return apply("bessel_i", order, argument)
         case Call(function, (factor,)):
             return Mul((function, factor))
     return tree.but(span=None)

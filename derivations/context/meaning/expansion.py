@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import numeric
-from derivations.context.knowledge.facts import Definition, Distributed, Sized, key_of
+from derivations.context.knowledge.facts import Definition, Distributed, Residual, Sized, key_of
 from derivations.context.knowledge.kinds import COLUMN, SCALAR
 from derivations.context.knowledge.naming import as_latex, called, listed, uncalled
 from derivations.context.knowledge.scope import Notes, Scope
@@ -191,6 +191,11 @@ class Expander:
             # Its arguments name random variables, which their definitions would blur.
             names = (_named(part) for part in call.args + call.given)
             place = place.hiding(*(name for name in names if name))._replace(averaged=True)
+        if isinstance(function, Index) and name is not None and name.letter in "FMG":
+            scripts = tuple(
+                self._expand(script, place._replace(averaged=True)) for script in function.indices
+            )
+            call = call.but(function=function.but(indices=scripts))
         args = tuple(self._expand(arg, place) for arg in call.args)
         return call.but(args=args, given=tuple(self._expand(part, place) for part in call.given))
 
@@ -241,6 +246,7 @@ class Expander:
             stated = [definition for definition in stated if (definition.offset or 0) >= (law.offset or 0)]
         if self._data_are_fixed:
             stated = [definition for definition in stated if not self._is_model(definition)]
+            stated += self._scope.facts.find(Residual, key_of(term))[:1]
         exact = (definition for definition in stated if definition.head == term)
         for definition in chain(exact, stated, usual_definitions(term, self._scope, self._notes)):
             bindings = match(definition, term, self._scope)

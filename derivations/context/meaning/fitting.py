@@ -83,8 +83,8 @@ class Fitter:
                 return tree
             case Index():
                 return self._index(tree)
-            case Outcome(name, indices):
-                self.declare(name, len(indices))
+            case Outcome(name):
+                self.declare(name, self._scope.names.arity.get(name, 0))
             case Call(Sym() as function, args):
                 self.declare(function, like=tree)
                 return tree.but(args=tuple(map(self.fit, args)))

@@ -67,6 +67,14 @@ class Probability:
             None,
         )
         """Information is measured in the base that the formula uses."""
+        calls = [node for node in whole.walk() if isinstance(node, Call) and scope.names.is_probability(node)]
+        model = Sym("m")
+        self._unsaid = (
+            ()
+            if any(model in call.args for call in calls) or all(model in call.given for call in calls)
+            else (model,)
+        )
+        """The model, if only some of the densities say that they are conditional on it."""
         self.supports: dict[Expr, FilledLaw] = {}
         """The points at which named densities have been taken."""
         self.densities = 0
@@ -162,7 +170,10 @@ class Probability:
         if self._of_sets:
             self._notes.doubts.append("the events were read as arbitrary ones")
             return self._chance(self._membership(*call.args), self._membership(*call.given))
-        args, given = _flattened(call.args), _flattened(call.given)
+        args, given = (
+            _flattened(call.args),
+            tuple(part for part in _flattened(call.given) if part not in self._unsaid),
+        )
         outcomes = [self._outcome(part) for part in args]
         conditions = [self._outcome(part) for part in given]
         if len(args) == 1 and (known := self._by_law(args[0], given)):
@@ -254,6 +265,8 @@ class Probability:
                 return minus(ONE, self._membership(part))
             case Apply("difference", (kept, removed)):
                 return Mul((self._membership(kept), minus(ONE, self._membership(removed))))
+            case Sym(accents=("bar",)) as opposite:
+                return minus(ONE, self._membership(opposite.but(accents=())))
             case Sym("Omega"):
                 return ONE
             case Sym() | Index(Sym()) as event:

@@ -52,6 +52,8 @@ from derivations.formula.tree import (
 )
 from derivations.reading.page import Side, Statement
 
+_DEPTH = 2
+
 
 class Form(NamedTuple):
     """One of the things that a left side has been set equal to."""
@@ -240,7 +242,7 @@ class Ledger:
                 self._given_here.add(fact)
                 self.facts.add(fact)
             else:
-                self._file(fact, passing or bool(line.statement.case))
+                self._file(fact, passing or line in self.outline.in_a_case)
         if doubtful:
             self.doubtful.update(facts)
 
@@ -287,14 +289,36 @@ class Ledger:
         """This name means something else from here on."""
         self._superseded[stem(name.function if isinstance(name, Call) else name)] = offset
 
+    def reach_of(self, tree: Expr) -> dict[Sym, None]:
+        """A tree's symbols, and those of their definitions."""
+        found = dict.fromkeys(free_symbols(tree))
+        for _ in range(_DEPTH):
+            for symbol in list(found):
+                if definition := self.facts.latest(Definition, symbol):
+                    found.update(dict.fromkeys(free_symbols(definition.body)))
+        return found
+
     def is_current(self, tree: Expr, offset: int | None) -> bool:
         """Whether what was said of `tree` at `offset` still speaks of the same things."""
         symbols = (
             variable
-            for symbol in free_symbols(tree)
+            for symbol in self.reach_of(tree)
             for variable in (_unprimed(symbol), self.scope.variable_of(symbol))
         )
         return offset is None or all(self._superseded.get(symbol, -1) <= offset for symbol in symbols)
+
+    def is_accounted_for(self, symbol: Sym) -> bool:
+        """Whether a row may bring this in without saying anything new."""
+        counts = (
+            symbol in self.names.sizes
+            or symbol in self.names.indices
+            or symbol.letter in ("I", "0", "1", "e", "pi")
+        )
+        return (
+            counts
+            or self.facts.latest(Definition, symbol) is not None
+            or self.definition_of(symbol) is not None
+        )
 
     def is_distant(self, fact: Fact) -> bool:
         """Whether it is a guess, or was stated in an earlier section, perhaps of something else."""

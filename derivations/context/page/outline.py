@@ -7,13 +7,22 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 
 from derivations.context.knowledge.domains import numeric
-from derivations.context.knowledge.facts import Bounded, Definition, Distributed, Fact, Random, Ranged, Sized
+from derivations.context.knowledge.facts import (
+    Bounded,
+    Definition,
+    Distributed,
+    Fact,
+    Random,
+    Ranged,
+    Residual,
+    Sized,
+)
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import Names
 from derivations.context.knowledge.stating import defining, facts_of
 from derivations.context.page.prose import concludes, said_in_passing
 from derivations.formula.symbols import stem
-from derivations.formula.tree import Expr
+from derivations.formula.tree import Expr, Sym
 
 _REACH = 12
 """For how many formulas back a late definition holds."""
@@ -23,6 +32,8 @@ class Outline:
     def __init__(self, lines: Sequence[Line], names: Names) -> None:
         self._names = names
         self.goals: set[Line] = set()
+        self.in_a_case: set[Line] = set()
+        """Lines under a label such as `H_0:`, other than that of the only model."""
         self.order: list[Line] = []
         """A theorem's goals come after its proof."""
         self.early: dict[Line, list[Fact]] = defaultdict(list)
@@ -51,6 +62,12 @@ class Outline:
                 main = line
         for _, grouped in groupby(lines, key=lambda line: line.statement.section):
             section = list(grouped)
+            cases = {line.statement.case for line in section if line.statement.case}
+            self.in_a_case.update(
+                line
+                for line in section
+                if line.statement.case and (len(cases) > 1 or line.statement.case[0] == "H")
+            )
             self.goals.update(self._goals(section))
             ordered = sorted(section, key=lambda line: line in self.goals)
             self.order += ordered
@@ -93,7 +110,7 @@ class Outline:
                 start += 1
             if (
                 line in self.goals
-                or line.statement.case
+                or line in self.in_a_case
                 or line.statement.skipped
                 or line.statement.joint == "or"
             ):
@@ -106,13 +123,17 @@ class Outline:
                 seen |= keys
 
     def _holds_early(self, fact: Fact, line: Line, previous: Line, seen: set[tuple[type, Hashable]]) -> bool:
-        if isinstance(fact, Definition):
+        if type(fact) is Definition:
             solved = line.statement.joint in ("row", "implies", "iff") and not _is_named(previous)
-            plain = len(line.statement.signs) == 1 and numeric(fact.body) is None
+            plain = (
+                len(line.statement.signs) == 1
+                and numeric(fact.body) is None
+                and not isinstance(fact.body, Sym)
+            )
             return plain and not solved and not self._names.is_probability(fact.head)
         if isinstance(fact, Distributed | Random):
             return (Definition, fact.symbol) not in seen and not line.is_equation
-        return isinstance(fact, Sized | Ranged) or (
+        return isinstance(fact, Sized | Ranged | Residual) or (
             isinstance(fact, Bounded) and line.statement.joint != "if"
         )
 
