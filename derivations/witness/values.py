@@ -284,6 +284,8 @@ def with_entry(value: Value, position: int, entry: Value) -> Value:
 
 
 def same_value(left: Value, right: Value) -> bool:
+    if type(left) is type(right) is arb:
+        return bool(left.overlaps(right))
     return shape(left) == shape(right) and all(
         ball(a).overlaps(ball(b)) for a, b in zip(entries(left), entries(right), strict=True)
     )

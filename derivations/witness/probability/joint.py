@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
-from operator import mul
+from operator import is_, mul
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import ctx
@@ -94,9 +94,11 @@ def class_weights(world: Sampler, measure: Name, given: Iterable[tuple[Member, V
 def _likelihoods(world: Sampler, measure: Name, member: Member, value: Value) -> list[Value]:
     world.budget.spend(10)
     found = table_of(world, member, measure)
-    for position, point in enumerate(found.points):
-        if point is value or same_value(point, value):
-            return [weights[position] for weights in found.weights]
+    for is_same in (is_, same_value):
+        for position, point in enumerate(found.points):
+            if is_same(point, value):
+                return [weights[position] for weights in found.weights]
+    world.budget.spend(10 * len(found.points))
     # Near each point the weights go on smoothly, so that the product rule holds anywhere and slopes exist.
     world.strays += 1
     offsets = [value - point if shape(point) == shape(value) else value for point in found.points]
@@ -108,8 +110,11 @@ def _likelihoods(world: Sampler, measure: Name, member: Member, value: Value) ->
 
 
 def _swell(world: Sampler, measure: Name, member: Member, klass: int, offset: list[Value]) -> Value:
-    rates = [_coefficient(world, member, klass, (measure, "rate", n), REALS) for n in range(len(offset))]
-    return 1 + ball(sum(map(mul, rates, offset))).sin() / 2
+    key = (member, measure, klass, len(offset))
+    if key not in world.memo:
+        places = [(measure, "rate", n) for n in range(len(offset))]
+        world.memo[key] = ([], [_coefficient(world, member, klass, place, REALS) for place in places])
+    return 1 + ball(sum(map(mul, world.memo[key][1], offset))).sin() / 2
 
 
 def _coefficient(world: Sampler, member: Member, klass: int, place: Hashable, span: Range) -> Value:
