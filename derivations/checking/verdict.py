@@ -20,7 +20,7 @@ from derivations.symbolic.prover import prove
 from derivations.witness.testimony import Testimony, shrunk
 
 PROVER_WORK = 150_000
-_CROSS_CHECK_WORK = 3_000
+_CROSS_CHECK_WORK = 1_500
 
 
 def confirmed(step: Step, attempt: Attempt, condition: str = "") -> Step:

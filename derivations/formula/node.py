@@ -24,6 +24,7 @@ class Expr:
     _fields: ClassVar[tuple[str, ...]]
     _branches: ClassVar[tuple[str, ...]]
     _key: ClassVar[Callable[[Any], Any]]
+    _values: ClassVar[Callable[[Any], Any]]
     # What an instance has worked out hides these.
     _hash: ClassVar[int | None] = None
     _children: ClassVar[tuple[Expr, ...] | None] = None
@@ -61,14 +62,16 @@ class Expr:
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. Several times quicker than `dataclasses.replace`."""
         copy = object.__new__(type(self))
-        copy.__dict__.update(self.__getstate__(), **changes)
+        copy.__dict__.update(zip(self._fields, type(self)._values(self), strict=True), **changes)
         return copy
 
     def with_children(self, children: list[Expr]) -> Self:
         if all(map(is_, children, self.children)):
             return self
         supply = iter(children)
-        return self.but(**{name: _refill(getattr(self, name), supply) for name in self._branches})
+        copy = self.but(**{name: _refill(getattr(self, name), supply) for name in self._branches})
+        copy.__dict__["_children"] = tuple(children)
+        return copy
 
     def map(self, change: Callable[[Expr], Expr]) -> Self:
         """This node, with `change` applied to each child."""
@@ -118,5 +121,6 @@ def node(cls: type[_Node]) -> type[_Node]:
     cls._branches = tuple(
         f.name for f in fields(cls) if any(kind in str(f.type) for kind in ("Expr", "Sym", "Outcome"))
     )
+    cls._values = attrgetter(*cls._fields)
     cls._key = attrgetter(*(f.name for f in fields(cls) if f.compare))
     return cls
