@@ -23,7 +23,7 @@ from derivations.witness.world import World
 _ATTEMPTS = 8
 _ASSIGNING_ATTEMPTS = 5
 """After these, a symbol that an equation gives outright is solved for like any other."""
-_SETTLING_WORK = 26_000
+_SETTLING_WORK = 20_000
 _RETRYING_WORK = 6_000
 """A turn that has cost more than this makes no further attempt."""
 _MOST_LANDMARKS = 4

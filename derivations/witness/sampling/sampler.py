@@ -169,7 +169,6 @@ class Sampler(Scope):
 
         if rows == columns and self.weather.steering.get(member.name, 0) > 1 and structure != "diagonal":
             structure = "positive-definite"
-        self.budget.spend(2 * rows * columns)
         places = [(i, j) for i in range(rows) for j in range(columns)]
         if structure.startswith("positive"):
             lower = [entry(i, j, POSITIVE if i == j else REALS) if j <= i else 0 for i, j in places]
