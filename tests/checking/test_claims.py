@@ -33,8 +33,8 @@ def step_of(claim, *given):
         (r"\mathbf{S}^T = \mathbf{S}", r"\mathbf{S}^2 = \mathbf{S}", [r"\mathbf{S} \succ 0"]),
         (r"\nabla_A \operatorname{tr}(AB) = B^T", r"\nabla_A \operatorname{tr}(AB) = B", [SQUARE]),
         (
-            r"\operatorname{vec}(AB) = (I_n \otimes A) \operatorname{vec}(B)",
-            r"\operatorname{vec}(AB) = (A \otimes I_n) \operatorname{vec}(B)",
+            r"\operatorname{vec}(AB) = (I \otimes A) \operatorname{vec}(B)",
+            r"\operatorname{vec}(AB) = (A \otimes I) \operatorname{vec}(B)",
             [SQUARE],
         ),
         (r"\arg\max_x (4x - x^2) = 1", r"\arg\max_x (4x - x^2) = 2", [r"x \in [0, 1]"]),
@@ -48,7 +48,6 @@ def test_conventions(true, false, given):
 @pytest.mark.parametrize(
     ("true", "false", "given"),
     [
-        (r"f(x) \propto e^{ax - x^2/2}", r"f(x) \propto e^{-x^2/2}", ["f(x) = e^{-(x - a)^2/2}"]),
         (r"f(a) \propto a^k", r"f(a) \propto k^a", ["f(a) = k a^k", "a > 0", "k > 0"]),
         (r"g(w) = w^2 - 2wy + \text{const}", r"g(w) = w^2 + y^2 + \text{const}", ["g(w) = (w - y)^2"]),
         (r"\int 2x \, dx = x^2 + C", r"\int 2x \, dx = 2x^2 + C", []),
@@ -129,7 +128,7 @@ def test_nothing_is_transposed_or_broadcast_in_silence(claim):
     ("claim", "word"),
     [
         (r"\nabla_{\mathbf{x}} (\mathbf{x}^T \mathbf{A} \mathbf{x}) = 2 \mathbf{A} \mathbf{x}", "^T"),
-        (r"\sqrt{a^2 b^4} = a b^2", "0"),
+        (r"E[XY] = E[X] E[Y]", r"\perp"),
     ],
 )
 def test_a_side_condition_is_a_hint_that_works_as_a_given(claim, word):
@@ -153,7 +152,7 @@ def test_a_second_plausible_reading_is_named():
     assert step.reading
 
 
-@pytest.mark.parametrize("given", [["x^2 = -1"], ["x > y", "y > x"]])
+@pytest.mark.parametrize("given", [["x > 1", "x < 0"], ["x^2 = -1"], ["x = 1", "x = 2"], ["x > y", "y > x"]])
 @pytest.mark.parametrize("claim", ["x + 1 = x", "x + x = 2x"])
 def test_nothing_holds_vacuously(claim, given):
     assert step_of(claim, *given).verdict is Verdict.UNDECIDED

@@ -59,7 +59,7 @@ DEFINITIONS = {
     """,
     "the sample mean needs no definition": r"""
         Centring removes the cross term:
-        $$ \sum_{i=1}^n (x_i - \bar x)(x_i - a) = \sum_{i=1}^n x_i^2 - «n» \bar x^2. $$
+        $$ \sum_{i=1}^n (x_i - \bar x)(x_i - a) = \sum_{i=1}^n x_i^2 - «n¦(n-1)» \bar x^2. $$
     """,
     "an indexed definition": r"""
         Softmax turns scores into probabilities,
@@ -107,6 +107,9 @@ DEFINITIONS = {
     "a complement": r"""
         Let $q = 1 - p$ and $X \sim \mathrm{Bin}(n, p)$. Then $\mathrm{Var}(X) = «n p q¦n p^2 q»$.
     """,
+    "the page overrides the prelude": r"""
+        Here $\sigma(x) = \max(0, x)$, so that $$\sigma(x) + \sigma(-x) = «|x|».$$
+    """,
     "a chain across displays": r"""
         $$ V = \int_0^h \pi \left( \frac{r x}{h} \right)^2 dx $$
         Take out the constants,
@@ -116,6 +119,32 @@ DEFINITIONS = {
     """,
     "an iteration with numbers": r"""
         Start with $x = 2$, so $x^2 = 4$. Try again with $x = 3$, so $x^2 = «9»$.
+    """,
+    "a redefined name forgets its old value": r"""
+        ## First loss
+        Let $L = (y - t)^2$, so $\frac{\partial L}{\partial y} = 2 (y - t)$.
+
+        ## Second loss
+        Let $L = \ln\cosh(y - t)$, so $\frac{\partial L}{\partial y} = «\tanh(y - t)¦2 (y - t)»$.
+    """,
+    "a result is used again": r"""
+        Let $S = \sum_{k=0}^{n-1} r^k$. Then $r S = S «+¦-» r^n - 1$, and so
+        $$ S = \frac{1 - «r^n¦r^{n+1}»}{1 - r}. $$
+    """,
+    "two late names": r"""
+        $$ \frac{1}{2} \left( \frac{(x - a)^2}{u} + \frac{(x - b)^2}{v} \right)
+           = \frac{(x - m)^2}{2 s} + \frac{(a - b)^2}{2 (u «+¦-» v)} $$
+        where
+        $$ s = \frac{u v}{u + v}, \qquad m = \frac{a v + b u}{u + v}. $$
+    """,
+    "a total of counts": r"""
+        Let $n = \sum_{k=1}^K n_k$ and $\hat p_k = n_k / n$. Then
+        $$ \sum_{k=1}^K n_k \ln \hat p_k = \sum_{k=1}^K n_k \ln n_k «-¦+» n \ln n. $$
+    """,
+    "the gradient of logistic regression": r"""
+        $$ h_i = \sigma(\theta x_i) $$
+        $$ J(\theta) = -\sum_{i=1}^m \left[ y_i \log h_i + (1 - y_i) \log(1 - h_i) \right] $$
+        $$ \frac{\partial J}{\partial \theta} = \sum_{i=1}^m («h_i - y_i¦y_i - h_i») x_i $$
     """,
 }
 

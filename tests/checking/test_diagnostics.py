@@ -75,11 +75,18 @@ def test_a_refuted_line_never_becomes_a_fact(page):
     assert right.verdict.holds
 
 
+@pytest.mark.parametrize("result", [r"E[X^3] = 2 a", r"\int_0^1 g(x) \, dx = 2"])
+def test_a_theorem_and_its_last_line_do_not_confirm_each_other(page, result):
+    report = page(f"**Theorem.** We have\n$$ {result}. $$\n\n**Proof.** Clearly\n$$ {result}. $$")
+    assert [step.verdict.holds for step in report] == [False, False]
+
+
 @pytest.mark.parametrize(
     "formula",
     [
         r"\nabla_{\mathbf{x}} (\mathbf{x}^T \mathbf{A} \mathbf{x}) = 2 \mathbf{A} \mathbf{x}",
         r"\sqrt{a^2 b^4} = a b^2",
+        r"\mathrm{Var}(X + Y) = \mathrm{Var}(X) + \mathrm{Var}(Y)",
     ],
 )
 def test_a_condition_that_the_prose_may_hold_is_named_and_can_be_pasted(page, formula):
@@ -101,6 +108,12 @@ def test_an_unexplained_symbol_is_a_missing_fact(page):
     assert step.verdict in (Verdict.CONDITIONAL, Verdict.UNDECIDED)
     assert "R" in step.reason + step.condition
     assert page(formula, given=["R^2 = x^2 + y^2"]).holds
+
+
+def test_a_stray_letter_is_named(page):
+    (step,) = page(r"$$ \sum_{i=1}^n (x_i - c) = \sum_{i=1}^n x_i - m c $$")
+    assert not step.verdict.holds
+    assert "m" in (step.repair.description if step.repair else step.condition + step.suggestion)
 
 
 @pytest.mark.parametrize(

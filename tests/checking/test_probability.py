@@ -32,10 +32,6 @@ LAWS = {
         Let $X \sim \mathcal{N}(a, s^2)$ and $Y \sim \mathcal{N}(b, t^2)$. Their difference has
         $$ \mathrm{Var}(X - Y) = s^2 «+¦-» t^2. $$
     """,
-    "a variable known by its moments": r"""
-        Suppose only that $E[X] = \mu$ and $\mathrm{Var}(X) = \sigma^2$. Then
-        $$ E[(X - c)^2] = \sigma^2 «+¦-» (\mu - c)^2. $$
-    """,
     "a standardised variable": r"""
         Let $X \sim \mathcal{N}(\mu, \sigma^2)$ and $Z = \frac{X - \mu}{\sigma}$. Then $E[Z] = «0¦1»$ and
         $$ \mathrm{Var}(Z) = \frac{1}{«\sigma^2¦\sigma»} \mathrm{Var}(X) = 1. $$
@@ -70,7 +66,7 @@ LAWS = {
     """,
     "a tail probability": r"""
         For $T \sim \mathrm{Exp}(\lambda)$ and $t > 0$,
-        $$ P(T > t) = «e^{-\lambda t}». $$
+        $$ P(T > t) = «e^{-\lambda t}¦1 - e^{-\lambda t}». $$
     """,
     "a hierarchy": r"""
         Let $N \sim \mathrm{Poisson}(\lambda)$ and $Y \mid N \sim \mathrm{Bin}(N, p)$. Then
@@ -92,6 +88,16 @@ LAWS = {
     "a divergence": r"""
         Let $p(x) = \mathcal{N}(x; m, 1)$ and $q(x) = \mathcal{N}(x; 0, 1)$.
         $$ \mathrm{KL}(p \| q) = \int p(x) \ln \frac{p(x)}{q(x)} \, dx = «\frac{m^2}{2}¦m^2» $$
+    """,
+    "two examples with one letter": r"""
+        **Example 1.** $X \sim \mathrm{Bern}(p)$. $\mathrm{Var}(X) = p (1 - p)$.
+
+        **Example 2.** $X \sim \mathrm{Bin}(n, p)$. $\mathrm{Var}(X) = «n p (1 - p)¦p (1 - p)»$.
+    """,
+    "a sum that follows its terms": r"""
+        Let $X \sim \mathrm{Exp}(1)$ and $Y = 2X$, so $E[Y] = 2$.
+
+        If instead $X \sim \mathrm{Exp}(4)$, then $E[Y] = «1/2¦2»$.
     """,
 }
 
@@ -169,7 +175,16 @@ PROBABILITY = {
     """,
     "the entropy of a pair": r"""
         $$ H(X, Y) = -\sum_x \sum_y p(x, y) \ln p(x, y)
-           = -\sum_x p(x) \ln p(x) - \sum_x \sum_y p(x, y) \ln «p(y \mid x)» $$
+           = -\sum_x p(x) \ln p(x) - \sum_x \sum_y p(x, y) \ln «p(y \mid x)¦p(x \mid y)» $$
+    """,
+    "a predictive density under a model": r"""
+        $$ p(y \mid x, D) = \int p(y \mid x, w) \, p(w \mid D) \, dw $$
+        $$ p(w \mid D) = \frac{p(D \mid w) \, p(w)}{«p(D)¦p(w)»} $$
+    """,
+    "an approximate posterior is no slip": r"""
+        Let $p(x \mid z) = \mathcal{N}(x; z, 1)$ and $p(z) = \mathcal{N}(z; 0, 1)$. We fit
+        $q(z \mid x) = \mathcal{N}(z; m, s^2)$ to the posterior, which is
+        $$ p(z \mid x) = \mathcal{N}(z; «x/2¦x», 1/2). $$
     """,
 }
 

@@ -87,6 +87,19 @@ SCOPES = {
     "a proof by contradiction": r"""
         Suppose that $\sqrt2 = \frac{p}{q}$. Then $p^2 = «2 q^2»$.
     """,
+    "a regularised loss replaces the plain one": r"""
+        The loss is
+        $$ J(w) = \sum_{i=1}^n (y_i - w x_i)^2. $$
+
+        ## Regularisation
+        We add a penalty:
+        $$ J(w) = \sum_{i=1}^n (y_i - w x_i)^2 + \lambda w^2, $$
+        $$ J'(w) = -2 \sum_{i=1}^n x_i (y_i - w x_i) + «2 \lambda w¦\lambda w». $$
+    """,
+    "polynomials of rising order": r"""
+        A line is $y = w_0 + w_1 x$, and a parabola is $y = w_0 + w_1 x + w_2 x^2$, with slope
+        $\frac{dy}{dx} = w_1 + «2 w_2 x¦w_2 x»$.
+    """,
 }
 
 

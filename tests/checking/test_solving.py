@@ -94,6 +94,9 @@ SOLVING = {
         $$ \frac{\partial R}{\partial a} = «-2¦2» \sum_{i=1}^n (y_i - a - b x_i) = 0 $$
         $$ \Rightarrow a = \bar y «-¦+» b \bar x $$
     """,
+    "a quadratic with two roots": r"""
+        $$ x^2 - 5x + 6 = 0 \iff (x - 2)(x - 3) = «0» $$
+    """,
     "a median": r"""
         The median of an exponential law solves
         $$
@@ -103,6 +106,37 @@ SOLVING = {
         m &= «\frac{\ln 2}{\lambda}¦\lambda \ln 2»
         \end{aligned}
         $$
+    """,
+    "two parameters in turn": r"""
+        $$ \ell(\mu, v) = -\frac{n}{2} \ln v - \frac{1}{2v} \sum_{i=1}^n (x_i - \mu)^2 $$
+        First the mean:
+        $$ \frac{\partial \ell}{\partial \mu} = \frac1v \sum_{i=1}^n (x_i - \mu) = 0 \Rightarrow \hat\mu
+           = «\bar x» $$
+        Then the variance:
+        $$ \frac{\partial \ell}{\partial v}
+           = -\frac{n}{2v} + \frac{1}{«2v^2¦v^2»} \sum_{i=1}^n (x_i - \mu)^2 = 0 $$
+        $$ \Rightarrow \hat v = \frac{1}{«n¦n - 1»} \sum_{i=1}^n (x_i - \hat\mu)^2 $$
+    """,
+    "another estimator is no slip": r"""
+        Let $\ell(v) = -\frac{n}{2} \ln v - \frac{S}{2v}$. Setting $\frac{d\ell}{dv} = 0$ gives $\hat v
+        = «\frac{S}{n}¦\frac{n}{S}»$.
+        It is biased, so we prefer $\tilde v = \frac{S}{n - 1}$.
+    """,
+    "a second derivative after the first": r"""
+        With $\ell(\lambda) = k \ln\lambda - n\lambda$,
+        $$ \ell'(\lambda) = \frac{k}{\lambda} - n = 0 \Rightarrow \hat\lambda = \frac{k}{n}. $$
+        It is a maximum, since
+        $$ \ell''(\lambda) = -\frac{k}{«\lambda^2»}. $$
+    """,
+    "the method of moments": r"""
+        Let $X \sim \mathcal{U}(0, \theta)$, so $E[X]
+        = «\theta / 2¦\theta / 3»$. Matching it to the sample mean,
+        $$ \frac{\hat\theta}{2} = \bar x \Rightarrow \hat\theta = «2 \bar x». $$
+    """,
+    "a posterior mode": r"""
+        $$ g(\theta) = (k + a - 1) \ln\theta + (n - k + b - 1) \ln(1 - \theta) $$
+        Solving $g'(\theta) = 0$,
+        $$ \theta_{MAP} = \frac{k + a - 1}{n + a + b - «2¦1»}. $$
     """,
 }
 

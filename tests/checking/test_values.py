@@ -53,6 +53,10 @@ SHAPES = {
     "a trace": r"""
         $$ \mathbf{x}^T \mathbf{A} \mathbf{y} = \operatorname{tr}(\mathbf{A} «\mathbf{y} \mathbf{x}^T») $$
     """,
+    "a square of known size": r"""
+        For $a \in \mathbb{R}^n$ and $P = \frac{a a^T}{a^T a}$, we have $\operatorname{tr} P
+        = «1»$ and $P a = «a¦2a»$.
+    """,
 }
 
 NUMBERS = {
@@ -71,7 +75,10 @@ NUMBERS = {
         $$ t = \frac{\bar x - \mu_0}{s / \sqrt{n}} = \frac{2}{«1¦8»} = 2 $$
     """,
     "a die": r"""
-        $$ E[X] = \frac16 (1 + 2 + 3 + 4 + 5 + 6) = «3.5» $$
+        $$ E[X] = \frac16 (1 + 2 + 3 + 4 + 5 + 6) = «3.5¦3.6» $$
+    """,
+    "a significance level": r"""
+        With $\alpha = 0.05$, we have $1 - \alpha/2 = «0.975¦0.95»$, and $z = 1.96$.
     """,
 }
 

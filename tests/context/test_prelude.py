@@ -86,7 +86,7 @@ def density(reference, x):
 
 
 def test_every_law_has_a_reference():
-    assert (SCALAR_LAWS.keys(), ARRAY_LAWS.keys()) == (SCALAR.keys(), ARRAY.keys())
+    assert (SCALAR_LAWS.keys(), ARRAY_LAWS.keys()) == ({*SCALAR, "von Mises"}, ARRAY.keys())
 
 
 @pytest.mark.parametrize("name", SCALAR)
@@ -117,6 +117,12 @@ def test_a_law_as_users_write_it_has_the_right_variance(name):
     written, values, reference = SCALAR[name]
     law = rf"X \sim {written}({', '.join(map(str, values.values()))})"
     assert check(rf"|\mathrm{{Var}}(X) - {reference.var():.9f}| < 10^{{-8}}", law).holds
+
+
+def test_the_von_mises_law_lives_on_one_turn():
+    law = SCALAR_LAWS["von Mises"]
+    assert check(rf"{law.high} - {law.low} = 2 \pi").holds
+    assert check(rf"\mathrm{{vM}}(4; 1, 2.5) \approx {stats.vonmises(2.5, loc=1).pdf(4):.12f}").holds
 
 
 def test_the_cauchy_law_has_no_mean():
