@@ -48,6 +48,7 @@ def test_conventions(true, false, given):
 @pytest.mark.parametrize(
     ("true", "false", "given"),
     [
+        (r"f(x) \propto e^{ax - x^2/2}", r"f(x) \propto e^{-x^2/2}", ["f(x) = e^{-(x - a)^2/2}"]),
         (r"f(a) \propto a^k", r"f(a) \propto k^a", ["f(a) = k a^k", "a > 0", "k > 0"]),
         (r"g(w) = w^2 - 2wy + \text{const}", r"g(w) = w^2 + y^2 + \text{const}", ["g(w) = (w - y)^2"]),
         (r"\int 2x \, dx = x^2 + C", r"\int 2x \, dx = 2x^2 + C", []),

@@ -75,7 +75,7 @@ def test_a_refuted_line_never_becomes_a_fact(page):
     assert right.verdict.holds
 
 
-@pytest.mark.parametrize("result", [r"E[X^3] = 2 a", r"\int_0^1 g(x) \, dx = 2"])
+@pytest.mark.parametrize("result", [r"E[X^3] = 2 a", r"\int_0^1 g(x) \, dx = 2", r"\mathrm{Var}(X) = a^2"])
 def test_a_theorem_and_its_last_line_do_not_confirm_each_other(page, result):
     report = page(f"**Theorem.** We have\n$$ {result}. $$\n\n**Proof.** Clearly\n$$ {result}. $$")
     assert [step.verdict.holds for step in report] == [False, False]
