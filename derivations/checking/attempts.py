@@ -14,7 +14,7 @@ from derivations.context.posing import Posed, pose
 from derivations.context.problem import SCALAR
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Comparison, Expr, Relation, Sym
+from derivations.formula.tree import ONE, Add, Comparison, Expr, Relation, Sym
 from derivations.reading.page import Reading, Side
 from derivations.witness.testimony import Finding, Testimony, examine
 
@@ -134,8 +134,8 @@ def _examine(posed: Posed, effort: Budget, seed: int, work: int) -> Testimony:
 def _ties(posed: Posed) -> Iterator[dict[Sym, Expr]]:
     r"""In `(2\pi)^D |\Sigma|`, D is the size of Σ though nobody says so."""
     variables = posed.problem.setting.variables
-    unnamed: list[Expr] = [symbol for symbol in variables if is_unnamed(symbol)]
-    named = [
+    unnamed = [symbol for symbol in variables if is_unnamed(symbol)]
+    named: list[Expr] = [
         symbol
         for letter in _SIZE_LETTERS
         if (symbol := Sym(letter)) in free_symbols(posed.problem.claim)
@@ -144,6 +144,7 @@ def _ties(posed: Posed) -> Iterator[dict[Sym, Expr]]:
         and variable.runs_over is None
         if variable.domain.high is None
     ]
+    named += [size for size in (Add((symbol, ONE)) for symbol in named) if size in posed.problem.claim.walk()]
     if not unnamed or not named or len(unnamed) > 3:
         return
     choices = sorted(product(named, repeat=len(unnamed)), key=lambda sizes: -len(set(sizes)))

@@ -17,7 +17,7 @@ from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Call, Expr, Index, Reduction, Span, Sym
 from derivations.witness.testimony import Screen
 
-_WORK_FOR_EACH = 150
+_WORK_TO_LIST, _WORK_TO_TRY = 40, 110
 _NARROWING = ("function", "exponent", "order")
 """Edits that may hold only because they leave a side undefined wherever it failed."""
 
@@ -53,11 +53,12 @@ def find_mend(
     claim, posed = replace(failed.claim, effort=effort), failed.posed
     screen = Screen(posed.problem, effort, failed.testimony) if posed and failed.fails else None
     for place, edit in _edits(failed, places):
-        effort.left -= _WORK_FOR_EACH
+        effort.left -= _WORK_TO_LIST
         if effort.left < 0:
             break
         if not is_telling(place, edit):
             continue
+        effort.left -= _WORK_TO_TRY
         edited = claim.with_part(place, edit.tree)
         if posed and screen and not _may_hold(edited.named(failed.scope), posed, screen, effort):
             continue

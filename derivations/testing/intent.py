@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from derivations.context import standalone
 from derivations.context.knowledge.domains import COUNTING
-from derivations.context.problem import Quantity, Setting
 from derivations.context.knowledge.scope import UNNAMED
+from derivations.context.problem import Quantity, Setting
 from derivations.formula import tree as t
 from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name

@@ -84,7 +84,7 @@ class Argument:
                     )
             elif Const("dots") in line.trees:
                 continue
-            elif ruling.role is Role.NAMING:
+            elif ruling.role is Role.NAMING or (place and _is_inverse(right) and verdict.holds):
                 ledger.take(line, Relation("=", right, left))
             elif defining(left, right) is None and self._is_news(ruling, line):
                 doubtful = verdict is not Verdict.ASSUMED and not verdict.holds
@@ -113,7 +113,11 @@ class Argument:
         passing = statement.joint in _ASIDES or (
             self._is_stationary(chain) and chain.has(Role.SOLVING) and not _is_estimate(head)
         )
-        computed = is_stationary(line) and isinstance(head, Call) and chain.rulings[0].step.verdict.holds
+        general = ledger.definition_of(head) if isinstance(head, Call) else None
+        is_instance = is_stationary(line) or (
+            general is not None and general.head != head and not ledger.names.is_probability(head)
+        )
+        computed = isinstance(head, Call) and is_instance and chain.rulings[0].step.verdict.holds
         names = ({} if computed else {0: head}) | {
             at: tree for at, tree in good.items() if ledger.is_fresh(tree) or _is_inverse(tree)
         }
@@ -130,7 +134,10 @@ class Argument:
         if exact and exact[max(exact)].wrong and (value := line.trees[max(exact)]):
             ledger.suspect(line, Relation("=", head, value))
         is_passing = (
-            statement.case or statement.inline or statement.joint in _ASIDES or chain.has(Role.CONDITION)
+            statement.case
+            or statement.inline
+            or statement.joint in _ASIDES
+            or chain.rulings[-1].role is Role.CONDITION
         )
         if not is_passing and numeric(head) is None:
             ledger.forms[head] += chain.forms.values()

@@ -11,8 +11,21 @@ from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex
 from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.problem import Problem
-from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Apply, Call, Const, Density, Derivative, Expr, Index, Sym
+from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.tree import (
+    ZERO,
+    Apply,
+    Call,
+    Const,
+    Density,
+    Derivative,
+    Expr,
+    Index,
+    Outcome,
+    Reduction,
+    Relation,
+    Sym,
+)
 
 _LONE_LIMIT = 3
 
@@ -56,6 +69,8 @@ class Evidence:
         if self.failed is None or any(Const("dots") in part.walk() for part in self.failed.claim.parts):
             return False
         if any(isinstance(atom, Sym) and OPAQUE in atom.accents for atom in self.lone):
+            return False
+        if self.problem and _counts_lawless_values(self.problem):
             return False
         written = free_symbols(self.failed.claim.named(self.failed.scope))
         return sum(atom in written or not isinstance(atom, Sym) for atom in self.lone) <= _LONE_LIMIT
@@ -114,6 +129,23 @@ def weigh(hearing: Hearing) -> Evidence:
 def _of(failed: Attempt) -> Evidence:
     assert failed.posed is not None
     return Evidence(failed, lone_in(failed), next(iter(failed.posed.doubts), ""))
+
+
+def _counts_lawless_values(problem: Problem) -> bool:
+    """A lawless variable is sampled on a few arbitrary points, whose order and values mean nothing."""
+    ranged = {node.variable for node in problem.claim.walk() if isinstance(node, Reduction) and node.high}
+    for node in problem.claim.walk():
+        if isinstance(node, Outcome) and node.value in ranged:
+            return True
+        if (
+            isinstance(node, Apply)
+            and node.function == "indicator"
+            and isinstance(event := node.args[0], Relation)
+        ):
+            known = problem.setting.random.get(stem(event.left) or Sym(""))
+            if known is not None and known.law is None and event.right != ZERO:
+                return True
+    return False
 
 
 def lone_in(tried: Attempt) -> tuple[Hashable, ...]:

@@ -17,7 +17,7 @@ from derivations.checking.pages.link import Link
 from derivations.checking.pages.slips import PLAIN_SLIPS, Slip, breaks_the_rules, telling_mend, visible_slip
 from derivations.checking.pages.solving import is_solution_of, is_stationary
 from derivations.checking.verdict import confirmed, refuted
-from derivations.context.knowledge.domains import SCALES, is_name, is_zero, numeric
+from derivations.context.knowledge.domains import SCALES, is_generic, is_name, is_zero, numeric
 from derivations.context.knowledge.facts import Definition, Distributed
 from derivations.context.knowledge.kinds import SCALAR, is_identity
 from derivations.context.knowledge.stating import defining
@@ -98,9 +98,7 @@ class Failure:
             and not (self._looks_like_identity() or self._follows_from_definitions(evidence))
         ):
             return link.assumed("a condition", Role.LINK if _is_quantity(link.left) else Role.CONDITION)
-        failed = (
-            evidence.failed if evidence.failed and evidence.failed.fails and not evidence.is_distant else None
-        )
+        failed = None if evidence.is_distant else weigh(self._hearing).failed
         return replace(link.undecided(evidence.reason, suggestion=evidence.suggestion), failed=failed)
 
     def as_posterior(self) -> Ruling | None:
@@ -137,7 +135,12 @@ class Failure:
             and link.ledger.definition_of(link.left)
         ):
             return link.assumed("a new definition", Role.REDEFINITION)
-        if link.ledger.is_fresh(link.right) and self._is_new(link.right):
+        is_moment = (
+            link.place == 0
+            and isinstance(link.left, Expectation | Covariance)
+            and is_generic(link.left.children[0])
+        )
+        if link.ledger.is_fresh(link.right) and self._is_new(link.right) and not is_moment:
             return link.assumed("a definition", Role.NAMING)
         entries = self._named_entries(hearing)
         return replace(link.assumed("it names the entries"), facts=entries) if entries else None
@@ -209,11 +212,10 @@ class Failure:
 
     def _sets_to_zero(self) -> bool:
         link = self._link
-        if link.place == 0 and (is_zero(link.left) or is_zero(link.right)):
-            return not isinstance(link.left, Expectation | Covariance) and bool(
-                free_symbols(link.left) or free_symbols(link.right)
-            )
-        return is_zero(link.right) and is_stationary(link.line)
+        if is_zero(link.right) and (is_stationary(link.line) or supposes(link.line) or link.statement.inline):
+            return True
+        is_moment = isinstance(link.left, Expectation | Covariance)
+        return link.place == 0 and (is_zero(link.left) or is_zero(link.right)) and not is_moment
 
     def _restates_a_law(self) -> bool:
         left = self._link.left
@@ -229,23 +231,17 @@ class Failure:
         return unseen and density_call(name) is None and all(map(is_name, name.args))
 
     def _named_entries(self, hearing: Hearing) -> tuple[Relation, ...]:
-        """Two matrices that differ only where one of them has a new name."""
-        ledger, (left, right) = self._link.ledger, hearing.claim.named(self._link.ledger.scope).children[:2]
-        if (
-            not isinstance(left, Matrix)
-            or not isinstance(right, Matrix)
-            or [*map(len, left.rows)] != [*map(len, right.rows)]
-        ):
+        """Of two matrices that are set equal, one may have a new name where the other has a formula."""
+        ledger = self._link.ledger
+        left, right = hearing.claim.named(ledger.scope).children[:2]
+        definition = ledger.definition_of(left)
+        left = definition.body if definition else left
+        if not isinstance(left, Matrix) or not isinstance(right, Matrix):
             return ()
-        found = []
-        for pair in zip(left.children, right.children, strict=True):
-            named = [
-                (a, b)
-                for a, b in (pair[::-1], pair)
-                if is_name(a) and ledger.is_fresh(a) and defining(a, b) and not is_name(b)
-            ]
-            found += [Relation("=", *named[0])] if named else []
-        return tuple(found)
+        pairs = zip(left.children, right.children, strict=True) if _layout(left) == _layout(right) else ()
+        both_ways = (pair for one, other in pairs for pair in ((one, other), (other, one)))
+        named = ((name, value) for name, value in both_ways if is_name(name) and not is_name(value))
+        return tuple(Relation("=", *pair) for pair in named if ledger.is_fresh(pair[0]) and defining(*pair))
 
     def _may_be_identity(self) -> bool:
         link = self._link
@@ -279,7 +275,9 @@ class Failure:
             return None
         usual = ("sign", "symmetry", *(["independence"] if self._link.ledger.speaks_of_independence else []))
         if not evidence.doubt and (rescue := find_rescue(failed, usual)):
-            return self._rescued(rescue)
+            return replace(
+                self._rescued(rescue), failed=failed if rescue.condition.kind == "symmetry" else None
+            )
         slip = self._slip(evidence, failed)
         others = [kind for kind in CONDITION_KINDS if kind not in usual]
         is_plain = slip is not None and slip.kind in PLAIN_SLIPS
@@ -303,7 +301,11 @@ class Failure:
         if footing is Footing.CHAIN and (visible := visible_slip(evidence)):
             return visible
         places = (1,) if self._fresh or footing is Footing.NONE else (1, 0)
-        if footing is not Footing.CHAIN and isinstance(self._link.left, Call) and not self._link.is_goal:
+        if (
+            footing is not Footing.CHAIN
+            and isinstance(self._link.left, Call)
+            and len(self._link.left.args) > 1
+        ):
             places = (1,)
         slip = telling_mend(
             evidence, failed, footing in (Footing.CHAIN, Footing.NONE) or self._link.is_goal, places
@@ -329,7 +331,8 @@ class Failure:
             return self._is_plain_identity(evidence)
         facts = evidence.failed.posed.facts if evidence.failed and evidence.failed.posed else ()
         if self._footing is Footing.CHAIN and any(
-            isinstance(f, Definition) and f.head.holds(Call) for f in facts
+            isinstance(f, Definition) and f.head.holds(Call) and not link.ledger.names.is_probability(f.head)
+            for f in facts
         ):
             return False
         computed = self._footing is Footing.MEANING and _is_quantity(link.left)
@@ -345,13 +348,16 @@ class Failure:
 
     def _refutation(self, evidence: Evidence, slip: Slip | None, reason: str) -> Ruling:
         assert evidence.failed is not None
-        reason += f" [{self._footing.name} lone={len(evidence.lone)} {slip and slip.repair and slip.repair.description}]"
         if slip is None:
             return Ruling(refuted(self._link.step, evidence.failed, reason))
         reason = f"{reason}: {slip.description}" if slip.description else reason
         return Ruling(
             refuted(replace(self._link.step, blame=slip.blame), evidence.failed, reason, slip.repair)
         )
+
+
+def _layout(matrix: Matrix) -> list[int]:
+    return [len(row) for row in matrix.rows]
 
 
 def _nearly_equal(places: int, accumulated: bool, left: Expr, right: Expr) -> Expr:

@@ -20,7 +20,22 @@ from derivations.context.knowledge.naming import CALLED, as_latex, run_of
 from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form
 from derivations.formula.symbols import free_symbols, stem
-from derivations.formula.tree import Add, Call, Const, Div, Expr, Index, Mul, Neg, Num, Pow, Relation, Sym
+from derivations.formula.tree import (
+    Add,
+    Call,
+    Const,
+    Div,
+    Expectation,
+    Expr,
+    Index,
+    Integral,
+    Mul,
+    Neg,
+    Num,
+    Pow,
+    Relation,
+    Sym,
+)
 
 _DOTS = Const("dots")
 
@@ -162,7 +177,12 @@ def _after_a_detour(
     failed = weigh(direct).failed
     before = link.chain.rulings[-1]
     amends = None
-    if failed and before.failed and previous.doubtful == before.step.offset and _is_a_mere_detour(link):
+    if (
+        failed
+        and before.failed
+        and previous.doubtful == before.step.offset
+        and _is_a_mere_detour(link, basis)
+    ):
         recovers, amends = before.step.offset, refuted(before.step, before.failed, UNEQUAL)
     if recovers is None or failed is None:
         reason = "it equals an earlier line, but we could not link it to the one before"
@@ -171,10 +191,14 @@ def _after_a_detour(
     return Ruling(step, basis=basis, recovers=recovers, amends=amends)
 
 
-def _is_a_mere_detour(link: Link) -> bool:
+def _is_a_mere_detour(link: Link, basis: Form) -> bool:
     """Whether the line between two equal ones has nothing of its own, by which it might equal them too."""
-    around = [tree for tree in (link.line.trees[link.place - 1], link.right) if tree]
+    start = link.ledger.names.resolve(basis.side.tree) if isinstance(basis.side.tree, Expr) else None
+    around = [tree for tree in (start, link.line.trees[link.place - 1], link.right) if tree]
     kinds = {type(node) for tree in around for node in tree.walk()} | {Mul, Div, Add, Neg, Num, Pow}
+    kinds |= {Integral} if Expectation in kinds else set()
+    calls = [node for node in link.left.walk() if isinstance(node, Call)]
+    kinds |= {Call, Index} if all(map(link.ledger.definition_of, calls)) else set()
     known = {symbol for tree in around for symbol in free_symbols(tree)}
     return kinds.issuperset(map(type, link.left.walk())) and all(
         symbol in known or CALLED in symbol.accents for symbol in free_symbols(link.left)

@@ -19,6 +19,7 @@ from derivations.context.knowledge.naming import as_latex
 from derivations.context.problem import Problem
 from derivations.formula.budget import Budget
 from derivations.formula.edits import Edit
+from derivations.formula.names import LETTERS
 from derivations.formula.slips import Site
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
@@ -38,7 +39,7 @@ from derivations.formula.tree import (
     Sym,
 )
 
-_REPAIR_WORK = 140_000
+_REPAIR_WORK = 110_000
 PLAIN_SLIPS = ("sign", "number", "exponent", "factor", "offset")
 _GROWTH = (Sym, Apply)
 _RENAMINGS = ("name", "index", "limit")
@@ -66,7 +67,9 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
     def is_telling(place: int, edit: Edit) -> bool:
         """To drop or rename what the page leaves unexplained is no repair: it may be zero, or just that."""
         before, after = edit.site.node, edit.correction
-        if evidence.doubt and failed.posed and _is_limit(edit.site):
+        if (evidence.doubt or edit.kind == "sign") and _is_limit(edit.site):
+            return False
+        if failed.ties and edit.kind == "offset":
             return False
         if failed.misshapen and edit.kind not in ("transpose", "order", "name"):
             return False
@@ -85,13 +88,17 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
         if not in_chain and _count(Call, after) < _count(Call, before):
             return False
         grows = any(
-            _count(kind, after) > _count(kind, before) for kind in _GROWTH if edit.kind != "transpose"
+            _count(kind, after) > _count(kind, before) for kind in _GROWTH if not _is_harmless(edit)
         ) or (edit.kind == "offset" and not in_chain)
         if evidence.lone or numeric(failed.claim.parts[place]) is not None:
             return not grows and _names(failed.claim.parts[place]) == _names(edit.tree)
         return not grows or edit.kind == "offset" or (in_chain and not is_chancy)
 
-    mend = find_mend(failed, places, _REPAIR_WORK, is_telling)
+    def is_renaming(place: int, edit: Edit) -> bool:
+        return edit.kind in _RENAMINGS and is_telling(place, edit)
+
+    mend = find_mend(failed, places, _REPAIR_WORK // 3, is_renaming) if evidence.lone else None
+    mend = mend or find_mend(failed, places, _REPAIR_WORK, is_telling)
     return mend and Slip(
         "", mend.blame, mend.repair, mend.is_trivial or _concludes_nothing(mend.mended), mend.edit.kind
     )
@@ -110,16 +117,22 @@ def hides_a_slip(hearing: Hearing) -> bool:
 
 
 def _concludes_nothing(mended: Attempt) -> bool:
-    """Anything implies an identity."""
+    """Anything implies an identity, and an equation implies itself."""
     claim = mended.claim
     conclusion = replace(
         claim, parts=claim.parts[2:], join=partial(Relation, "="), effort=Budget(_REPAIR_WORK)
     )
-    return len(claim.parts) == 4 and attempt(conclusion, mended.scope, mended.hold).holds
+    repeats = claim.parts[:2] == claim.parts[2:]
+    return len(claim.parts) == 4 and (repeats or attempt(conclusion, mended.scope, mended.hold).holds)
 
 
 def _count(kind: type[Expr], tree: Expr) -> int:
     return isinstance(tree, kind) + sum(_count(kind, child) for child in tree.children)
+
+
+def _is_harmless(edit: Edit) -> bool:
+    """A transpose or a logarithm is easily forgotten, and makes nothing trivial."""
+    return isinstance(edit.correction, Apply) and edit.correction.function in ("transpose", "log")
 
 
 def _is_limit(site: Site) -> bool:
@@ -161,9 +174,10 @@ def _is_near(edit: Edit, in_chain: bool) -> bool:
         return False
     if old.letter.lower() == new.letter.lower():
         return bool(old.label and new.label) and (old.font, old.accents) == (new.font, new.accents)
-    return (
-        in_chain and _keeps_its_case(old, new) and not (old.label or new.label or old.accents or new.accents)
+    letters = all(
+        name == Sym(name.letter) and (len(name.letter) == 1 or name.letter in LETTERS) for name in (old, new)
     )
+    return in_chain and letters and _keeps_its_case(old, new)
 
 
 def visible_slip(evidence: Evidence) -> Slip | None:

@@ -45,7 +45,7 @@ def is_stationary(line: Line) -> bool:
 def is_solution_of(premise: Equation, line: Line) -> bool:
     """Whether the line gives a value to an estimate of what the premise is solved for."""
     left, head = line.trees[0], premise.line.trees[0]
-    name = left and stem(left.base if isinstance(left, Pow) else left)
+    name = stem(left.base if isinstance(left, Pow) else left) if left else None
     if name is None or head is None or not premise.is_stationary or plain(name) == name:
         return False
     variables = [node.variable for node in head.walk() if isinstance(node, Derivative) and node.variable]

@@ -82,10 +82,8 @@ class Kinds:
         self._fixed = set(declared)
         self._scalars = names.sizes | names.indices
         self._arity = names.arity
-        self._listed = {
-            name for name in names.random if (name, 1) in names.families and name.letter != "Sigma"
-        }
-        """Random, and with entries X_i: vectors, though they be capitals."""
+        self._listed = {name for name in names.random if name.letter in "XYZ" and not name.font}
+        """Random variables: vectors, though they be capitals, unless something says otherwise."""
         self._values: dict[Expr, Kind] = {}
         nodes = [node for tree in trees for node in tree.walk()]
         if not any(map(self._hints_at_arrays, nodes)):
@@ -200,6 +198,8 @@ class Kinds:
                 parts = args
             case Relation("<" | ">" | "<=" | ">=", left, right):
                 parts = (left, right)
+            case Matrix(((Sym("X"),), (Sym("Y"),), *_)):
+                parts = node.children  # random variables, gathered into a vector
             case Call() | Relation() if (law := _law_in(node)) and law[0].law(scalar=False).point == "scalar":
                 parts = (law[1], *law[0].parameters)
         for part in parts:
@@ -264,7 +264,7 @@ class Kinds:
         law = call.law(scalar=self.is_scalar_law(call, point))
         if law.point == "scalar":
             return
-        self._demand(point, COLUMN if law.point == "vector" else MATRIX)
+        self._demand(point, COLUMN if law.point == "vector" else MATRIX, firmly=law.point == "matrix")
         for name, parameter in zip(law.parameters.split(", "), call.parameters, strict=True):
             if name.isupper():
                 self._demand(parameter, MATRIX, firmly=True)
@@ -328,9 +328,9 @@ class Kinds:
             return
         present = self.of(name)
         if is_capital(name):
-            if present is SCALAR or (kind is COLUMN and name.letter not in ("Sigma", "I")):
+            if present is SCALAR or firmly or (kind is COLUMN and name.letter not in ("Sigma", "I")):
                 self._known[name] = (
-                    COLUMN if kind is COLUMN or (kind is None and name in self._listed) else MATRIX
+                    COLUMN if kind is COLUMN or (not firmly and name in self._listed) else MATRIX
                 )
             if firmly and self.of(name) is MATRIX:
                 self._fixed.add(name)

@@ -120,6 +120,7 @@ class Names:
         self._uses: dict[Signature, list[tuple[tuple[Expr, ...], frozenset[Sym]]]] = defaultdict(list)
         self._running: dict[Signature, set[int]] = defaultdict(set)
         self._from_zero = False
+        self._members: set[Sym] = set()
         self._atoms: dict[Expr, Sym] = {}
         self.outcomes: set[Sym] = set()
         """What stands before the bar of a probability."""
@@ -148,6 +149,9 @@ class Names:
                 self._atoms[square] = base.but(label="sq")
             case Expectation(body) | Covariance(body) | Relation("sim", body) if name := _alone(body):
                 self.random.add(name)
+                self._members.update(
+                    POSSIBLE_INDICES.intersection(body.children[1:]) if isinstance(body, Index) else ()
+                )
             case Reduction(_, Sym() as index, _, low, high):
                 bound |= {index}
                 self._note_range(index, low, high)
@@ -191,7 +195,7 @@ class Names:
 
     def _find_families(self) -> None:
         """A script runs if it holds an index, and a letter is an index if it stands where another runs."""
-        self.indices |= _USUAL_INDICES - self.sizes
+        self.indices |= (_USUAL_INDICES | self._members) - self.sizes
         for _ in range(2):
             free = self.indices - self.sizes
             for signature, uses in self._uses.items():
@@ -231,8 +235,8 @@ class Names:
             value, condition = map(Sym, function.label.split("|"))
             function = Index(function.but(label=""), (Conditioned(value, (condition,)),))
         match function:
-            case Index(Sym("f" | "p" | "P") as base, (Conditioned(value, conditions),), ()) if given:
-                variables = (*listed(value), *conditions)  # f_{X|Y}(x | y) is p(X = x | Y = y)
+            case Index(Sym("f" | "p" | "P"), (Conditioned(variable, conditions),), ()) if given:
+                variables = (*listed(variable), *conditions)  # f_{X|Y}(x | y) is p(X = x | Y = y)
                 events = tuple(Relation("=", *pair) for pair in zip(variables, args + given, strict=False))
                 return Call(called(Sym("p")), events[: len(args)], events[len(args) :], span=call.span)
             case Index(Sym() as base, scripts, ()) if all(map(_is_capital, scripts)):

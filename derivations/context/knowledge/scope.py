@@ -41,7 +41,8 @@ class Scope:
     def variable_of(self, value: Sym) -> Sym:
         """The X of which x is a value, or else x itself."""
         twin = value.but(letter=value.letter.upper()) if len(value.letter) == 1 else value
-        if self.is_random(value) or self.kinds.of(twin) is MATRIX:
+        has_law = self.facts.latest(Distributed, twin) and not self.facts.latest(Distributed, value)
+        if (self.is_random(value) and not has_law) or self.kinds.of(twin) is MATRIX:
             return value
         return twin if self.is_random(twin) or twin in self.names.random else value
 

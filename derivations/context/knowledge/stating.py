@@ -140,7 +140,11 @@ def _equation(relation: Relation) -> Iterator[Fact]:
     elif (length := _entries(left, right)) is not None:
         yield Sized(left, (length,))
         entry = next(node for node in right.walk() if isinstance(node, Index))
-        yield from [Sized(entry, ())] if isinstance(entry.base, Sym) and not entry.base.font else []
+        yield from (
+            [Sized(entry, ())]
+            if isinstance(entry.base, Sym) and not entry.base.font and not isinstance(right, SetOf)
+            else []
+        )
     elif moment := _moment(left, right):
         yield moment
     elif definition := defining(left, right):

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import as_tree, numeric
 from derivations.context.knowledge.facts import Bounded, Ranged
+from derivations.context.knowledge.kinds import SCALAR
 from derivations.context.knowledge.naming import CALLED, as_latex, run_of
 from derivations.context.knowledge.scope import Notes, Scope
+from derivations.context.laws import density_call
 from derivations.context.meaning.probability import Probability, support_of
 from derivations.formula.symbols import free_symbols, replace, stem, substitute
 from derivations.formula.tree import (
@@ -37,6 +39,7 @@ from derivations.formula.tree import (
     Support,
     Sym,
     minus,
+    product,
 )
 
 _USUAL_VARIABLES = "xtzyusrv"
@@ -136,6 +139,8 @@ class Binders:
             variable = self._variable_in(tree.variable, tree)
             slope = Derivative(tree.variable, variable)
             return self._lower(tree.but(variable=variable, body=Mul((tree.body, slope))))
+        if (rest := _beside_a_vector_density(tree, self._scope)) is not None:
+            return self._lower(rest)
         with self.binding(tree.variable):
             body = self._lower(tree.body)
         law = self._probability.supports.pop(tree.variable, None)
@@ -223,6 +228,17 @@ class Binders:
         if stem(core):
             return Derivative(body, by, span=tree.span)
         return Div(Derivative(body, names[0]), Derivative(by, names[0]), span=tree.span)
+
+
+def _beside_a_vector_density(tree: Integral, scope: Scope) -> Expr | None:
+    """The constant factors of an integrand that is otherwise a vector's density, whose mass is 1."""
+    factors = tree.body.factors if isinstance(tree.body, Mul) else (tree.body,)
+    varying = [factor for factor in factors if stem(tree.variable) in free_symbols(factor)]
+    law = density_call(varying[0]) if len(varying) == 1 and isinstance(varying[0], Call) else None
+    if law is None or law.point != tree.variable or tree.low or scope.kinds.of(tree.variable) is SCALAR:
+        return None
+    fixed = all(stem(tree.variable) not in free_symbols(part) for part in law.parameters)
+    return product(*(factor for factor in factors if factor is not varying[0])) if fixed else None
 
 
 def _plainly_infinite(end: Expr) -> Expr:

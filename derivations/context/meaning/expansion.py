@@ -17,12 +17,14 @@ from derivations.context.meaning.usual import array_of, entries_of, usual_defini
 from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
 from derivations.formula.tree import (
     ONE,
+    TWO,
     Add,
     Apply,
     Call,
     Conditioned,
     Covariance,
     Derivative,
+    Div,
     Expectation,
     Expr,
     Index,
@@ -74,7 +76,7 @@ class Expander:
         self._done: dict[tuple[int, Place], tuple[Expr, Expr]] = {}
         self._ignored: set[Definition] = set()
         self._frozen: set[Sym] = set()
-        self._data_are_fixed = self._averages = self._differentiates = False
+        self._is_fitting = self._averages = self._differentiates = False
 
     def expand(self, tree: Expr) -> Expr:
         # A derivative by a defined family's member is taken with the whole family as the variable.
@@ -83,7 +85,7 @@ class Expander:
         kinds = {type(node) for node in tree.walk()}
         self._differentiates |= Derivative in kinds
         self._averages |= bool(kinds & {Expectation, Covariance})
-        self._data_are_fixed |= bool(kinds & {Derivative, Logic, UpTo}) and not self._averages
+        self._is_fitting |= bool(kinds & {Derivative, Logic, UpTo})
         while True:
             try:
                 return self._expand(tree, Place())
@@ -109,7 +111,11 @@ class Expander:
                 return tree
             case Sym():
                 return (
-                    tree if tree in place.hidden else self._defined(tree, place) or self._linked(tree, place)
+                    tree
+                    if tree in place.hidden
+                    else self._defined(tree, place)
+                    or self._by_precision(tree, place)
+                    or self._linked(tree, place)
                 )
             case Index(Expectation(over=None) as mean, (Call() as law,)):
                 return self._expand(mean.but(over=law), place)
@@ -137,6 +143,15 @@ class Expander:
                 return self._binder(tree, place)
         return _tidy(tree.map(lambda child: self._expand(child, place)))
 
+    def _by_precision(self, scale: Sym, place: Place) -> Expr | None:
+        r"""Where `\tau = 1/\sigma^2` is the variable, σ varies with it."""
+        for precision in sorted(place.hidden, key=repr) if scale.letter == "sigma" else ():
+            definition = self._scope.facts.latest(Definition, precision)
+            if definition and definition.body == Div(ONE, Pow(scale, TWO)):
+                self._notes.use(definition)
+                return apply("sqrt", Div(ONE, precision))
+        return None
+
     def _binder(self, tree: Binder, place: Place) -> Expr:
         name = stem(tree.variable)
         inside = place.hiding(name) if name else place
@@ -156,7 +171,7 @@ class Expander:
         names = [name for name in free_symbols(variable) if name not in self._scope.names.indices]
         for name in names:
             if twin := _twin_in(tree.body, name):
-                slope = self._derivative(tree.but(variable=substitute(variable, {name: twin})), place)
+                slope = self._expand(replace(tree, {name: twin}), place)
                 return slope if plain(name) == name else _substitute(slope, {twin: self._expand(name, place)})
         inside = place.hiding(*names)
         derivative = tree.but(body=self._expand(tree.body, inside), variable=self._expand(variable, inside))
@@ -181,7 +196,12 @@ class Expander:
         if name is not None and "prime" in name.accents and len(call.args) == 1:
             accents = list(name.accents)
             accents.remove("prime")
-            point = call.args[0] if isinstance(call.args[0], Sym) else self._notes.dummy("t")
+            primitive = substitute(
+                function, {name: name.but(accents=tuple(a for a in name.accents if a != "prime"))}
+            )
+            (point,), known = call.args, self._scope.facts.latest(Definition, primitive)
+            if not isinstance(point, Sym) or (known and known.head.children[1:] != call.args):
+                point = self._notes.dummy("t")
             inner = call.but(
                 function=substitute(function, {name: name.but(accents=tuple(accents))}), args=(point,)
             )
@@ -244,7 +264,7 @@ class Expander:
         stated = [d for d in self._scope.facts.find(Definition, key_of(term)) if d not in self._ignored]
         if stated and (law := self._scope.facts.latest(Distributed, stem(term))) and self._averages:
             stated = [definition for definition in stated if (definition.offset or 0) >= (law.offset or 0)]
-        if self._data_are_fixed:
+        if not self._averages and self._scope.on_page:
             stated = [definition for definition in stated if not self._is_model(definition)]
             stated += self._scope.facts.find(Residual, key_of(term))[:1]
         exact = (definition for definition in stated if definition.head == term)
@@ -255,13 +275,12 @@ class Expander:
         return next(self._other_spellings(term), None)
 
     def _is_model(self, definition: Definition) -> bool:
-        r"""`y = X\beta + \varepsilon` does not make the data a function of the parameter being fitted."""
+        r"""Outside an expectation, `y = X\beta + \varepsilon` does not make the data vary with β."""
         noise = stem(definition.body.terms[-1]) if isinstance(definition.body, Add) else None
-        scope = self._scope
-        return (
-            noise is not None
-            and scope.on_page
-            and (noise.letter.endswith("epsilon") or scope.is_random(entries_of(noise, scope) or noise))
+        if noise is None or not self._scope.on_page or noise.accents:
+            return False
+        return noise.letter.endswith("epsilon") or (
+            noise.letter in "Ee" and self._is_fitting and self._scope.is_random(noise)
         )
 
     def _other_spellings(self, term: Expr) -> Iterator[tuple[Definition, Bindings]]:
@@ -335,6 +354,8 @@ def _with_inverse(function: Expr) -> set[Expr]:
 
 def _twin_in(body: Expr, variable: Sym) -> Sym | None:
     """The derivative by a parameter of f(estimate) is taken at the estimate, and so is the reverse."""
+    while isinstance(body, Derivative):
+        body = body.body
     symbols = free_symbols(body)
     twins = (other for other in symbols if plain(other) == variable or other == plain(variable))
     return None if variable in symbols else next(twins, None)

@@ -43,6 +43,7 @@ from derivations.formula.tree import (
     SetOf,
     Space,
     Sym,
+    UpTo,
     apply,
     number,
     product,
@@ -126,6 +127,8 @@ class Lowering:
                 return self._probability.averaged_over(tree)
             case Expectation() if self._scope.on_page and not self._bound:
                 return self._probability.with_variables(tree.map(self.lower))
+            case UpTo(_, left, right):
+                return tree.but(left=self.lower(left), right=self.lower(right))
             case Relation("in" | "notin"):
                 return self._membership(tree)
             case Relation(comparison) if comparison not in ("=", "!=", "<", "<=", ">", ">=", "approx"):
@@ -177,13 +180,14 @@ class Lowering:
             return Pow(self.lower(call.but(function=function.base)), function.exponent)
         if not isinstance(function, Sym):
             self._notes.doubts.append(f"nothing is known of {as_latex(function)}")
-            function = called(Sym(as_latex(function), accents=(OPAQUE,)))
+            function = called(Sym(as_latex(function)))
         elif function.accents == (CALLED,) and not function.font:
             if not function.label and (special := _SPECIAL.get((function.letter, len(args)))):
                 return Apply(special, args, span=call.span)
-            if function.letter in ("psi", "I") and function.label.strip("()").isdigit() and len(args) == 1:
-                order = number(int(function.label.strip("()")))
-                return apply("polygamma" if function.letter == "psi" else "bessel_i", order, *args)
+            if function.letter == "psi" and function.label.strip("()").isdigit() and len(args) == 1:
+                return apply("polygamma", number(int(function.label.strip("()"))), *args)
+            if function.letter == "I" and len(args) == 2 and isinstance(args[0], Num) and not call.given:
+                return apply("bessel_i", *args)
         if len(function.letter) > 1 and function.letter not in LETTERS:
             self._notes.doubts.append(f"nothing is known of {as_latex(function)}")
         if any(isinstance(arg, Relation | Logic) for arg in args):

@@ -11,6 +11,7 @@ from derivations.formula.tree import Call, Expr, Index, Pow, Sym
 Bindings = dict[Expr, Expr]
 """From parameters to arguments. Those that are the same on both sides are left out."""
 
+_MODEL = Sym("m")
 _ESTIMATES = ("hat", "star")
 
 
@@ -75,7 +76,7 @@ def _functions(definition: Definition, head: Call, term: Call, scope: Scope, fou
         if name is None:
             return False
         # H(X) = ... that never mentions X is a fact about X alone, and so is LME(m_1) = ...
-        particular = bool(name.label) or name.letter.isupper() or name != plain(name)
+        particular = bool(name.label) or name.letter.isupper() or name != plain(name) or name == _MODEL
         if particular and name not in free_symbols(definition.body) and not _estimates(argument, name):
             return False
         if (
@@ -109,7 +110,7 @@ def _densities(definition: Definition, head: Call, term: Call, scope: Scope, fou
 
 def _without_model(given: tuple[Expr, ...], other: tuple[Expr, ...]) -> tuple[Expr, ...]:
     """p(y | m) is often written p(y)."""
-    return tuple(part for part in given if part != Sym("m") or part in other)
+    return tuple(part for part in given if part != _MODEL or part in other)
 
 
 def _paired(parameters: tuple[Expr, ...], arguments: tuple[Expr, ...], scope: Scope, found: Bindings) -> bool:

@@ -140,7 +140,7 @@ class Probability:
     def _entropy(self, density: Call) -> Expr | None:
         if law := _lone_law(density):
             density = density_at(self._notes.dummy("x"), law)
-        if not density_call(density) and not self._scope.names.is_probability(density):
+        if not all(isinstance(variable, Sym) for variable in density.args):
             return None
         body: Expr = Mul((density, apply("log", density)))
         return Neg(reduce(lambda inner, variable: Integral(variable, inner), density.args, body))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from derivations.context.knowledge.domains import FLIPPED, as_tree
-from derivations.context.knowledge.facts import Bounded, Condition, Distributed, Moment, Random
+from derivations.context.knowledge.facts import Bounded, Condition, Distributed, Moment, Random, Ranged
 from derivations.context.knowledge.kinds import MATRIX, SCALAR, is_capital
 from derivations.context.knowledge.naming import CALLED
 from derivations.context.knowledge.scope import UNNAMED, Scope
@@ -160,7 +160,17 @@ class Describer:
         ends = {"<": INFINITY, ">": Neg(INFINITY)} | dict(self._ends(value))
         low, high = (self._translation.core(ends[sign]) for sign in "><")
         discrete = any(fact.domain.integer for fact in self._facts.find(Bounded, value))
-        return Law("typed", (), point, self._fitter.fit(at_point), low, high, discrete, order, None)
+        if ranged := self._facts.latest(Ranged, value) or self._facts.latest(Ranged, self._symbol):
+            low, high, discrete = (
+                self._translation.core(ranged.low),
+                self._translation.core(ranged.high),
+                True,
+            )
+        at_point = self._fitter.fit(at_point)
+        members = {stem(node): node for node in at_point.walk() if isinstance(node, Index)}
+        symbols = {symbol: None for part in (at_point, low, high) for symbol in free_symbols(part)}
+        parameters = tuple(members.get(symbol, symbol) for symbol in symbols if symbol != point)
+        return Law("typed", parameters, point, at_point, low, high, discrete, order, None)
 
     def _ends(self, value: Sym) -> Iterator[tuple[str, Expr]]:
         bounds = [fact.domain for fact in self._facts.find(Bounded, value)]
