@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from derivations.checking.attempts import Attempt, attempt
@@ -24,11 +24,13 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Integral,
+    Mul,
     Outcome,
     Pow,
     Reduction,
     Relation,
     Sym,
+    apply,
 )  # fmt: skip
 
 _UNIT = Domain(low=Fraction(0), high=Fraction(1), low_open=True, high_open=True)
@@ -73,7 +75,14 @@ def _candidates(failed: Attempt) -> Iterator[SideCondition]:
     ]
     if (failed.testimony and failed.testimony.partly) or _minds_signs(problem.claim):
         yield from _ranges([v for v in variables if v.shape == SCALAR and v.domain.low is None])
-    yield from _structures([v for v in variables if v.shape != SCALAR and v.shape.rows == v.shape.columns])
+    designs = set(_designs(problem.claim))
+    yield from _structures(
+        [
+            v
+            for v in variables
+            if v.shape != SCALAR and v.shape.rows == v.shape.columns and v.symbol not in designs
+        ]
+    )
     yield from _dependence(problem, variables)
     if failed.scope.on_page:
         yield from _totals(problem, variables)
@@ -92,6 +101,13 @@ def _minds_signs(claim: Expr) -> bool:
         isinstance(node, Integral) or (isinstance(node, Apply) and node.function in ("sqrt", "abs", "log"))
         for node in claim.walk()
     )
+
+
+def _designs(claim: Expr) -> Iterator[Expr]:
+    """Nobody writes `X^T X` of a symmetric X."""
+    for node in claim.walk():
+        if isinstance(node, Mul):
+            yield from (b for a, b in pairwise(node.factors) if a == apply("transpose", b))
 
 
 def _member(variable: Variable) -> Expr:

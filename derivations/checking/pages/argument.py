@@ -119,7 +119,11 @@ class Argument:
         )
         computed = isinstance(head, Call) and is_instance and chain.rulings[0].step.verdict.holds
         names = ({} if computed else {0: head}) | {
-            at: tree for at, tree in good.items() if ledger.is_fresh(tree) or _is_inverse(tree)
+            at: tree
+            for at, tree in good.items()
+            if ledger.is_fresh(tree)
+            or _is_inverse(tree)
+            or (ledger.is_open_moment(tree) and ledger.is_open_moment(head))
         }
         for place, name in names.items():
             later = [at for at, tree in good.items() if at > place and name not in tree.walk()]
@@ -131,8 +135,9 @@ class Argument:
             ledger.take(line, Relation("=", name, good[sound[-1]]), passing=passing)
             if sound != later:
                 ledger.take_unconfirmed(line, Relation("=", name, good[later[-1]]))
-        if exact and exact[max(exact)].wrong and (value := line.trees[max(exact)]):
-            ledger.suspect(line, Relation("=", head, value))
+        wrong = [line.trees[place] for place, form in exact.items() if form.wrong]
+        if wrong and wrong[-1]:
+            ledger.suspect(line, Relation("=", head, wrong[-1]))
         is_passing = (
             statement.case
             or statement.inline
@@ -155,7 +160,9 @@ class Argument:
         for first in ((0, -2) if last_form and last_form.wrong else (-2,)) if is_open else (0,):
             if None not in (line.trees[first], line.trees[-1]) and (is_open or not statement.inline):
                 self._equations.append(
-                    Equation(statement.sides[first], statement.sides[-1], line, is_open, origin)
+                    Equation(
+                        statement.sides[first], statement.sides[-1], line, is_open, origin, chain.has_slip
+                    )
                 )
 
 

@@ -57,6 +57,10 @@ class Chain:
     def last_form(self) -> Form | None:
         return next(reversed(self.forms.values()), None)
 
+    @property
+    def has_slip(self) -> bool:
+        return any(form.wrong for form in self.forms.values()) and not self.has(Role.SOLVING)
+
     def has(self, role: Role) -> bool:
         return any(ruling.role is role for ruling in self.rulings)
 

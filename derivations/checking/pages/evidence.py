@@ -11,6 +11,7 @@ from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex
 from derivations.context.meaning.sizes import is_unnamed
 from derivations.context.problem import Problem
+from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     ZERO,
@@ -25,9 +26,12 @@ from derivations.formula.tree import (
     Reduction,
     Relation,
     Sym,
+    UpTo,
 )
+from derivations.witness.testimony import Finding, examine
 
 _LONE_LIMIT = 3
+_IDLE_WORK = 5_000
 
 
 @dataclass(frozen=True)
@@ -128,7 +132,28 @@ def weigh(hearing: Hearing) -> Evidence:
 
 def _of(failed: Attempt) -> Evidence:
     assert failed.posed is not None
-    return Evidence(failed, lone_in(failed), next(iter(failed.posed.doubts), ""))
+    lone = lone_in(failed)
+    idle = _idle(failed, lone)
+    return Evidence(
+        failed, tuple(atom for atom in lone if atom not in idle), next(iter(failed.posed.doubts), "")
+    )
+
+
+def _idle(failed: Attempt, lone: tuple[Hashable, ...]) -> tuple[Sym, ...]:
+    """What the definitions bring into a side, if it cancels there."""
+    assert failed.posed is not None
+    problem, written = failed.posed.problem, free_symbols(failed.claim.named(failed.scope))
+    hidden = [
+        atom for atom in lone if isinstance(atom, Sym) and atom not in written and CALLED not in atom.accents
+    ]
+    if not isinstance(problem.claim, Relation) or failed.posed.doubts or len(hidden) > _LONE_LIMIT:
+        return ()
+    for side in problem.claim.children:
+        inside = tuple(symbol for symbol in hidden if symbol in free_symbols(side))
+        steady = Problem(UpTo("constant", side, ZERO, inside), problem.setting)
+        if inside and examine(steady, Budget(_IDLE_WORK), worlds=2, shrink=False).finding is Finding.HOLDS:
+            return inside
+    return ()
 
 
 def _counts_lawless_values(problem: Problem) -> bool:

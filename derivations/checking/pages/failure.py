@@ -14,7 +14,14 @@ from derivations.checking.pages.chain import Role, Ruling
 from derivations.checking.pages.evidence import Evidence, weigh
 from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
-from derivations.checking.pages.slips import PLAIN_SLIPS, Slip, breaks_the_rules, telling_mend, visible_slip
+from derivations.checking.pages.slips import (
+    PLAIN_SLIPS,
+    Slip,
+    breaks_the_rules,
+    plain_mend,
+    telling_mend,
+    visible_slip,
+)
 from derivations.checking.pages.solving import is_solution_of, is_stationary
 from derivations.checking.verdict import confirmed, refuted
 from derivations.context.knowledge.domains import SCALES, is_generic, is_name, is_zero, numeric
@@ -35,6 +42,7 @@ from derivations.formula.tree import (
     Integral,
     Matrix,
     Num,
+    Reduction,
     Relation,
     Sym,
     apply,
@@ -90,6 +98,8 @@ class Failure:
             return ruling
         if self._fresh:
             return link.assumed("a definition")
+        if ruling := self._under_conditions(evidence):
+            return ruling
         if self._footing is Footing.RESTATED and evidence.is_distant and defining(link.left, link.right):
             return link.assumed("a new definition", Role.REDEFINITION)
         if (
@@ -181,10 +191,15 @@ class Failure:
             return None
         arrow = link.statement.joint in ("implies", "iff")
         evidence = replace(evidence, lone=tuple(atom for atom in evidence.lone if self._may_matter(atom)))
-        failed = evidence.failed
+        failed = None if premise.has_slip else evidence.failed
         sure = failed and failed.testimony and (not failed.testimony.partly or link.statement.joint == "iff")
+        foreign = tuple(
+            atom
+            for atom in evidence.lone
+            if atom in free_symbols(link.left) or atom in free_symbols(link.right)
+        )
         if failed and sure and not evidence.doubt and link.line not in link.ledger.outline.alternatives:
-            slip = telling_mend(evidence, failed, in_chain=False, places=(3, 2))
+            slip = telling_mend(replace(evidence, lone=foreign), failed, in_chain=False, places=(3, 2))
             slip = None if slip and slip.is_trivial else slip
             bound = premise.is_stationary or (arrow and link.ledger.scope.kinds.of(link.left) is SCALAR)
             if slip or (
@@ -197,9 +212,6 @@ class Failure:
                 reason = "this equation does not follow from the one before"
                 return replace(self._refutation(evidence, slip, reason), role=Role.SOLVING)
         claimed = not self._fresh or is_solution_of(premise, link.line) or (arrow and premise.is_open)
-        foreign = any(
-            atom in free_symbols(link.left) or atom in free_symbols(link.right) for atom in evidence.lone
-        )
         if claimed and (arrow or (premise.is_open and (premise.is_stationary or not foreign))):
             reason = evidence.doubt or "we could not derive it from the equation before"
             return link.undecided(reason, Role.SOLVING)
@@ -214,6 +226,8 @@ class Failure:
         link = self._link
         if is_zero(link.right) and (is_stationary(link.line) or supposes(link.line) or link.statement.inline):
             return True
+        if link.place == 0 and link.line in link.ledger.outline.premises and numeric(link.right) is not None:
+            return True
         is_moment = isinstance(link.left, Expectation | Covariance)
         return link.place == 0 and (is_zero(link.left) or is_zero(link.right)) and not is_moment
 
@@ -224,7 +238,9 @@ class Failure:
     def _is_new(self, name: Expr) -> bool:
         ledger = self._link.ledger
         if not isinstance(name, Call):
-            if is_identity(name):
+            if is_identity(name) or (
+                "bar" in (stem(name) or Sym("")).accents and not self._link.left.holds(Reduction, Add)
+            ):
                 return False
             return self._link.sign.defines or ledger.seen.isdisjoint(free_symbols(name))
         unseen = ledger.names.is_probability(name) or stem(name.function) not in ledger.seen
@@ -289,6 +305,14 @@ class Failure:
         if (slip or lawless or self._fails_plainly(evidence)) and not evidence.holds_literally():
             return self._refutation(evidence, slip, self._complaint())
         return None
+
+    def _under_conditions(self, evidence: Evidence) -> Ruling | None:
+        """It fails even under the page's conditions, and there a plain slip explains it."""
+        failed = self._hearing and self._hearing.constrained
+        if failed is None or evidence.doubt or evidence.is_distant or supposes(self._link.line):
+            return None
+        slip = plain_mend(failed)
+        return slip and self._refutation(replace(evidence, failed=failed), slip, self._complaint())
 
     def _rescued(self, rescue: Rescue) -> Ruling:
         link = self._link

@@ -9,7 +9,7 @@ from itertools import islice
 from derivations.checking.attempts import WITNESS_WORK, Attempt, Claim, attempt, hear, prepare
 from derivations.checking.pages.differences import changed_parts
 from derivations.checking.pages.relevance import Relevance
-from derivations.context.knowledge.facts import Fact
+from derivations.context.knowledge.facts import Condition, Fact
 from derivations.context.knowledge.kinds import SCALAR
 from derivations.context.knowledge.scope import Scope
 from derivations.context.meaning.expansion import Hold, hold_nothing
@@ -43,6 +43,8 @@ class Hearing:
     """Of the likeliest reading, from the fewest facts to the most. They need not have failed outright."""
     part: Attempt | None = None
     """The failure of the part that changes."""
+    constrained: Attempt | None = None
+    """The failure under the most of the page's conditions."""
     excused: str = ""
     """Why it can't be refuted, though it does not hold."""
     is_constrained: bool = False
@@ -61,7 +63,7 @@ class Inquiry:
     ) -> None:
         self._ledger, self._claim, self._thorough = ledger, claim, thorough
         self._named = claim.named(ledger.scope)
-        self._relevant = Relevance(ledger, self._named, cites)
+        self._relevant = Relevance(ledger, self._named, cites, claim.sides[-1].span.end)
 
     def hear(self) -> Hearing:
         hearing = self._hear(self._ledger.scope)
@@ -77,14 +79,14 @@ class Inquiry:
         self._try_part(hearing, scope)
         if not hearing.success and self._is_about_chance():
             hearing.success = self._as_a_general_law() or self._by_later_laws(scope)
-        for tried in (
-            () if hearing.success else Ladder(self._claim, self._relevant, self._thorough).climb(scope)
-        ):
+        ladder = Ladder(self._claim, self._relevant, self._thorough)
+        for tried in () if hearing.success else ladder.climb(scope):
             if tried.holds:
                 return replace(hearing, success=tried)
             hearing.failures.append(tried)
         if not hearing.success and self._thorough:
-            hearing.is_constrained = bool(self._relevant.cited_conditions or self._relevant.conditions)
+            hearing.is_constrained = self._relevant.is_constrained
+            hearing.constrained = ladder.constrained
             self._try_readings(hearing)
         return hearing
 
@@ -180,11 +182,15 @@ class Ladder:
     def __init__(self, claim: Claim, relevant: Relevance, thorough: bool) -> None:
         self._claim, self._relevant, self._thorough = claim, relevant, thorough
         self._heard: list[Attempt] = []
+        self._met_a_misfit = False
+        self.constrained: Attempt | None = None
 
     def climb(self, scope: Scope) -> Iterator[Attempt]:
         relevant = self._relevant
         partly = (relevant.is_not_lone, relevant.is_common, hold_nothing)
         yield from self._rungs(scope, (hold_all, *partly))
+        if self._met_a_misfit:
+            yield from (tried for tried in self._rungs(scope, (relevant.is_defined_later,)) if tried.holds)
         cases = list(relevant.cases())
         if extra := [*relevant.values(), *cases]:
             scope = scope.plus(extra)
@@ -196,8 +202,13 @@ class Ladder:
                 scope.plus(relevant.cited_conditions), (hold_all, hold_nothing), _CONDITION_WORK
             )
         for facts, hold in list(self._last_resorts()) if self._thorough else ():
-            rungs = self._rungs(scope.plus(facts), (hold,), _CONDITION_WORK)
-            yield from (replace(tried, is_special=True) for tried in rungs if tried.holds)
+            for tried in self._rungs(scope.plus(facts), (hold,), _CONDITION_WORK):
+                if tried.holds:
+                    yield replace(tried, is_special=True)
+                elif (
+                    tried.fails and isinstance(facts[0], Condition) and tried.posed and not tried.posed.doubts
+                ):
+                    self.constrained = tried
 
     def _last_resorts(self) -> Iterator[tuple[Sequence[Fact], Hold]]:
         """Lines that were refuted, and conditions: each by itself, and all together."""
@@ -230,6 +241,7 @@ class Ladder:
             watched = _Watched(hold)
             prepared = replace(prepare(self._claim, scope, watched), hold=hold)
             if prepared.posed is None:
+                self._met_a_misfit |= prepared.misshapen
                 yield prepared
             elif all(old.posed and old.posed.problem != prepared.posed.problem for old in self._heard):
                 self._heard.append(hear(prepared, work=work))

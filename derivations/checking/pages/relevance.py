@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property
 
 from derivations.context.knowledge.facts import Condition, Definition, Distributed, Fact, key_of
+from derivations.context.knowledge.naming import CALLED
 from derivations.context.page.ledger import Ledger
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
@@ -24,8 +25,8 @@ _CONDITIONS = 4
 
 
 class Relevance:
-    def __init__(self, ledger: Ledger, claim: Expr, cites: tuple[str, ...]) -> None:
-        self._ledger, self._claim = ledger, claim
+    def __init__(self, ledger: Ledger, claim: Expr, cites: tuple[str, ...], end: int) -> None:
+        self._ledger, self._claim, self._end = ledger, claim, end
         self.cited = [fact for label in cites for fact in ledger.labelled.get(label, ())]
         left, right = map(_atoms, claim.children[:2])
         self._common, self._lone = left & right, left ^ right
@@ -35,6 +36,11 @@ class Relevance:
 
     def is_not_lone(self, term: Expr) -> bool:
         return (stem(term) or term) not in self._lone
+
+    def is_defined_later(self, term: Expr) -> bool:
+        """A definition further on may be of something else with the same letter."""
+        definition = self._ledger.definition_of(term)
+        return definition is not None and (definition.offset or 0) > self._end
 
     @cached_property
     def symbols(self) -> dict[Sym, None]:
@@ -95,6 +101,18 @@ class Relevance:
         )
         near = [fact for fact in solvable if self.speaks_of(fact, self.symbols)]
         return sorted(near, key=lambda fact: -(fact.offset or 0))[:_CONDITIONS]
+
+    @property
+    def is_constrained(self) -> bool:
+        """A condition on some function that the step lacks leaves the step's own symbols free."""
+        return bool(self.cited_conditions) or any(
+            all(
+                symbol in self.symbols
+                for symbol in free_symbols(condition.relation)
+                if CALLED in symbol.accents
+            )
+            for condition in self.conditions
+        )
 
     def speaks_of(self, condition: Condition, symbols: Collection[Sym]) -> bool:
         """A long equation may bring in one symbol more."""

@@ -16,7 +16,7 @@ from derivations.checking.step import Repair, Verdict
 from derivations.checking.verdict import refuted
 from derivations.context.knowledge.domains import is_name
 from derivations.context.knowledge.facts import Definition
-from derivations.context.knowledge.naming import CALLED, as_latex, run_of
+from derivations.context.knowledge.naming import CALLED, as_latex, listed, run_of
 from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form
 from derivations.formula.symbols import free_symbols, stem
@@ -96,7 +96,11 @@ def _inequality(link: Link) -> Ruling:
         tried = attempt(between("approx", link.left_side, link.right_side, link.effort), link.ledger.scope)
         if tried.posed is None or tried.unknowns:
             return link.undecided("an approximation can be checked only between numbers")
-    elif opens and not link.is_goal and (is_name(link.left) or is_name(link.right)):
+    elif (
+        opens
+        and not link.is_goal
+        and any(all(map(is_name, listed(side))) for side in (link.left, link.right))
+    ):
         return link.assumed("a condition")
     hearing = link.hear(link.left_side)
     if hearing.success:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.pages.evidence import Evidence
-from derivations.checking.pages.inquiry import Hearing
+from derivations.checking.pages.inquiry import Hearing, hold_all
 from derivations.checking.repairs import find_mend
 from derivations.checking.step import Repair
 from derivations.context.knowledge.domains import numeric
@@ -104,6 +104,21 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
     )
 
 
+def plain_mend(failed: Attempt) -> Slip | None:
+    """A sign, a number or an exponent on the right, with no symbol gained or lost."""
+    names = _names(failed.claim.parts[-1])
+
+    def is_plain(_: int, edit: Edit) -> bool:
+        return (
+            edit.kind in ("sign", "number", "exponent")
+            and _names(edit.tree) == names
+            and not _is_limit(edit.site)
+        )
+
+    mend = find_mend(failed, (len(failed.claim.parts) - 1,), _REPAIR_WORK // 3, is_plain)
+    return mend and Slip("", mend.blame, mend.repair, kind=mend.edit.kind)
+
+
 def hides_a_slip(hearing: Hearing) -> bool:
     """A step that holds in some special case, but is one sign or digit away from holding in all."""
     failed = next(
@@ -123,7 +138,7 @@ def _concludes_nothing(mended: Attempt) -> bool:
         claim, parts=claim.parts[2:], join=partial(Relation, "="), effort=Budget(_REPAIR_WORK)
     )
     repeats = claim.parts[:2] == claim.parts[2:]
-    return len(claim.parts) == 4 and (repeats or attempt(conclusion, mended.scope, mended.hold).holds)
+    return len(claim.parts) == 4 and (repeats or attempt(conclusion, mended.scope, hold_all).holds)
 
 
 def _count(kind: type[Expr], tree: Expr) -> int:

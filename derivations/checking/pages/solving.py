@@ -34,6 +34,8 @@ class Equation(NamedTuple):
     """It is being solved, and is no definition or identity."""
     is_stationary: bool
     """It goes back to a derivative that was set to zero."""
+    has_slip: bool
+    """Its line has a refuted step, so the next may solve what was meant."""
 
 
 def is_stationary(line: Line) -> bool:
@@ -75,11 +77,17 @@ def premises(
     last = equations[-1]
     is_row = statement.joint == "row" and last.line.statement.formula == statement.formula
     tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
-    tight = (
-        last if (tied and last in near) or (_is_recent(last, line) and is_solution_of(last, line)) else None
-    )
+    solves = is_solution_of(last, line) or (defines and _isolates(ledger, last, line))
+    tight = last if (tied and last in near) or (_is_recent(last, line) and solves) else None
     recent = (e for e in near if e.is_open and _is_recent(e, line))
     return tight, [equation for equation in recent if equation is not tight]
+
+
+def _isolates(ledger: Ledger, premise: Equation, line: Line) -> bool:
+    """Whether the line follows an open equation at once, and says nothing but what one of its symbols is."""
+    known = {symbol for tree in premise.line.trees if tree for symbol in ledger.reach_of(tree)}
+    is_next = line.statement.formula == premise.line.statement.formula + 1 and not line.statement.inline
+    return premise.is_open and is_next and known.issuperset(_symbols(line))
 
 
 def _is_recent(equation: Equation, line: Line) -> bool:

@@ -9,8 +9,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import NamedTuple
 
+from derivations.context.knowledge.domains import numeric
 from derivations.formula.latex import to_latex
 from derivations.formula.names import plain_name
 from derivations.formula.symbols import free_symbols, rewrite, stem
@@ -46,6 +48,7 @@ _MARKS = (CALLED, OPAQUE, DEPENDENT)
 _MEASURES = frozenset({"p", "P", "Pr", "Prob", "q"})
 _DENSITIES = frozenset({"f", "pi", "Q"})
 _PARAMETERS = frozenset({"theta", "phi", "psi", "w", "eta"})
+_EXTREMA = ("max", "min", "argmax", "argmin")
 _USUAL_INDICES = frozenset({Sym("i"), Sym("j")})
 POSSIBLE_INDICES = frozenset(map(Sym, "ijklmnt"))
 
@@ -152,9 +155,10 @@ class Names:
                 self._members.update(
                     POSSIBLE_INDICES.intersection(body.children[1:]) if isinstance(body, Index) else ()
                 )
-            case Reduction(_, Sym() as index, _, low, high):
+            case Reduction(fold, Sym() as index, _, low, high):
                 bound |= {index}
-                self._note_range(index, low, high)
+                if fold not in _EXTREMA or high is not None or index in POSSIBLE_INDICES:
+                    self._note_range(index, low, high)
             case Relation("=" | "in", left, right) if run := run_of(right):
                 for item in listed(left):
                     if isinstance(item, Sym):
@@ -196,6 +200,10 @@ class Names:
     def _find_families(self) -> None:
         """A script runs if it holds an index, and a letter is an index if it stands where another runs."""
         self.indices |= (_USUAL_INDICES | self._members) - self.sizes
+        for signature, uses in self._uses.items():
+            if steps := _stepping({scripts[0] for scripts, _ in uses if len(scripts) == 1}):
+                self._running[signature].add(0)
+                self.indices |= steps
         for _ in range(2):
             free = self.indices - self.sizes
             for signature, uses in self._uses.items():
@@ -239,6 +247,8 @@ class Names:
                 variables = (*listed(variable), *conditions)  # f_{X|Y}(x | y) is p(X = x | Y = y)
                 events = tuple(Relation("=", *pair) for pair in zip(variables, args + given, strict=False))
                 return Call(called(Sym("p")), events[: len(args)], events[len(args) :], span=call.span)
+            case Index(Sym("I") as base, (Num() as order,), ()):
+                function, args = called(base), (order, *args)  # a Bessel function
             case Index(Sym() as base, scripts, ()) if all(map(_is_capital, scripts)):
                 function = Index(called(base), tuple(map(self.resolve, scripts)))  # f_X
             case Index(Sym() as base, (Sym() as parameter,), ()) if parameter.letter in _PARAMETERS:
@@ -310,6 +320,22 @@ class Names:
         base = signature.base
         rivals = (Signature(base, lower, upper) for lower in range(4) for upper in range(2))
         return base in self.bare or any(other < signature and other in self._running for other in rivals)
+
+
+def _stepping(scripts: set[Expr]) -> set[Sym]:
+    """The t of a sequence that is written both as `x_t` and as `x_{t-1}`."""
+    shifts = {shift for script in scripts if (shift := shift_of(script))}
+    return {letter for letter, by in shifts if by and (letter, 0) in shifts}
+
+
+def shift_of(script: Expr) -> tuple[Sym, Fraction] | None:
+    """The t and the -1 of `t - 1`."""
+    match script:
+        case Sym():
+            return script, Fraction(0)
+        case Add((Sym() as letter, step)) if (by := numeric(step)) is not None:
+            return letter, by
+    return None
 
 
 def _minimum(signature: Signature) -> set[Sym]:

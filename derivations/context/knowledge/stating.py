@@ -19,7 +19,7 @@ from derivations.context.knowledge.facts import (
     Sized,
 )
 from derivations.context.knowledge.lines import Line
-from derivations.context.knowledge.naming import called, listed, run_of
+from derivations.context.knowledge.naming import called, listed, run_of, shift_of
 from derivations.context.laws import density_call, law_call
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
@@ -77,16 +77,16 @@ def stated(relation: Relation, offset: int | None = None) -> list[Fact]:
 def _facts(relation: Relation) -> Iterator[Fact]:
     comparison, left, right = relation.comparison, relation.left, relation.right
     if comparison == "perp":
-        yield from (Random(v, independent=True) for v in (*_each(left), *_each(right)) if stem(v))
+        yield from (Random(v, independent=True) for v in (*each(left), *each(right)) if stem(v))
     elif comparison == "=" and run_of(right) is None:
         yield from _equation(relation)
     else:
-        for subject in _each(left):
-            for value in _each(right) if comparison in _ORDERS else (right,):
+        for subject in each(left):
+            for value in each(right) if comparison in _ORDERS else (right,):
                 yield from _about(Relation(comparison, subject, value))
 
 
-def _each(side: Expr) -> Iterator[Expr]:
+def each(side: Expr) -> Iterator[Expr]:
     r"""What `a, b` or `x_1, \ldots, x_n` speaks of."""
     for item in listed(side):
         yield item.body if isinstance(item, Reduction) and item.fold == "row" else item
@@ -159,7 +159,7 @@ def _equation(relation: Relation) -> Iterator[Fact]:
         ):
             yield Residual(right.terms[-1], minus(left, total(*right.terms[:-1])))
     elif isinstance(left, Matrix) and not isinstance(right, Matrix) and numeric(right) is not None:
-        for item in _each(left):
+        for item in each(left):
             yield from _equation(Relation("=", item, right))
     else:
         yield Condition(relation)
@@ -203,6 +203,15 @@ def _is_free_of(subject: Expr, value: Expr) -> bool:
     return is_generic(subject) and stem(subject) not in free_symbols(value)
 
 
+def _is_recurrence(member: Index, value: Expr) -> bool:
+    """Whether the value has only earlier members of the same sequence."""
+    own = shift_of(member.indices[0]) if len(member.indices) == 1 else None
+    others = [shift_of(n.indices[0]) for n in value.walk() if isinstance(n, Index) and n.base == member.base]
+    return bool(own and others) and all(
+        own and other and other[0] == own[0] and other[1] < own[1] for other in others
+    )
+
+
 def defining(left: Expr, right: Expr) -> Definition | None:
     r"""`left = right` as a definition, if the left side is a name, a call, or `\sigma^2` or `\ln L`."""
     match left:
@@ -215,6 +224,8 @@ def defining(left: Expr, right: Expr) -> Definition | None:
         case Apply("log", (Call() | Sym() as inner,)):
             return defining(inner, apply("exp", right))
         case Sym() | Index(Sym()) if stem(left) not in free_symbols(right):
+            return Definition(left, right)
+        case Index(Sym()) if _is_recurrence(left, right):
             return Definition(left, right)
         case Call() if not any(node == left for node in right.walk()):
             return Definition(left, right)

@@ -137,6 +137,8 @@ class Binders:
     def integral(self, tree: Integral) -> Expr:
         if isinstance(tree.variable, Add | Mul | Div | Neg | Apply):
             variable = self._variable_in(tree.variable, tree)
+            if self._scope.kinds.of(tree.variable) is not SCALAR:
+                raise MeaningError(f"we can't let {as_latex(tree.variable)} run", tree.span)
             slope = Derivative(tree.variable, variable)
             return self._lower(tree.but(variable=variable, body=Mul((tree.body, slope))))
         if (rest := _beside_a_vector_density(tree, self._scope)) is not None:

@@ -12,7 +12,8 @@ from derivations.context.knowledge.facts import Definition, Distributed, Residua
 from derivations.context.knowledge.kinds import COLUMN, SCALAR
 from derivations.context.knowledge.naming import as_latex, called, listed, uncalled
 from derivations.context.knowledge.scope import Notes, Scope
-from derivations.context.meaning.matching import Bindings, match, plain
+from derivations.context.meaning.matching import Bindings, is_particular, match, plain
+from derivations.context.meaning.sequences import Sequences, recurs, with_plain_scripts
 from derivations.context.meaning.usual import array_of, entries_of, usual_definitions
 from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
 from derivations.formula.tree import (
@@ -76,12 +77,14 @@ class Expander:
         self._done: dict[tuple[int, Place], tuple[Expr, Expr]] = {}
         self._ignored: set[Definition] = set()
         self._frozen: set[Sym] = set()
+        self._sequences = Sequences()
         self._is_fitting = self._averages = self._differentiates = False
 
     def expand(self, tree: Expr) -> Expr:
         # A derivative by a defined family's member is taken with the whole family as the variable.
         derivatives = (node.variable for node in tree.walk() if isinstance(node, Derivative))
         self._frozen.update(name for v in derivatives if isinstance(v, Index) and (name := stem(v)))
+        self._sequences.note(tree)
         kinds = {type(node) for node in tree.walk()}
         self._differentiates |= Derivative in kinds
         self._averages |= bool(kinds & {Expectation, Covariance})
@@ -248,6 +251,12 @@ class Expander:
         if found is None:
             return None
         definition, bindings = found
+        if recurs(definition):
+            if self._hold(term) or not self._sequences.unrolls(term):
+                return None
+            self._notes.use(definition)
+            values = {letter: value for letter, value in bindings.items() if isinstance(letter, Sym)}
+            return self._expand(with_plain_scripts(substitute(definition.body, values)), place)
         held = self._hold(term) and definition.source is not None and not place.averaged
         if held and (not place.hidden or self._scope.literal):
             return None
@@ -291,12 +300,18 @@ class Expander:
                 if (
                     definition not in self._ignored
                     and term not in free_symbols(definition.head)
-                    and not self._scope.names.is_probability(definition.head)
+                    and (
+                        (self._differentiates and term.letter == "f")
+                        or not self._scope.names.is_probability(definition.head)
+                    )
                 ):
                     yield definition, {}
         elif isinstance(term, Call) and isinstance(term.function, Sym) and all(map(_named, term.args)):
             for definition in facts.find(Definition, uncalled(term.function)):
                 usable = definition not in self._ignored and isinstance(definition.head, Sym)
+                usable &= not any(
+                    is_particular(arg) and arg not in definition.body.walk() for arg in term.args
+                )
                 if usable and not self._scope.names.is_probability(term):
                     yield definition, {}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import is_zero
-from derivations.context.knowledge.facts import Bounded, Distributed, Sized
+from derivations.context.knowledge.facts import Bounded, Sized
 from derivations.context.knowledge.kinds import SCALAR, is_identity
 from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex, called, run_of
 from derivations.context.knowledge.scope import Notes, Scope
@@ -150,7 +150,9 @@ class Lowering:
 
     def _is_standard(self, symbol: Sym) -> bool:
         facts = self._scope.facts
-        declared = any(facts.latest(kind, symbol) for kind in (Bounded, Sized, Distributed))
+        declared = any(facts.latest(kind, symbol) for kind in (Bounded, Sized)) or self._scope.is_random(
+            symbol
+        )
         plain = symbol == Sym(symbol.letter) and self._scope.kinds.of(symbol) is SCALAR
         return plain and not declared and symbol not in self._bound
 
@@ -198,6 +200,8 @@ class Lowering:
         if tree.function == "plus_minus":
             self._notes.implied.append(Relation("in", _EITHER_SIGN, SetOf((ONE, Neg(ONE)))))
             return Mul((_EITHER_SIGN, self.lower(tree.args[0])))
+        if tree.function == "compose" and all(self._scope.kinds.of(arg) is not SCALAR for arg in tree.args):
+            return self.lower(tree.but(function="hadamard"))
         if tree.function not in ("inner", "multinomial"):
             raise MeaningError(f"{as_latex(tree)} has no value that we can compute", tree.span)
         first, *rest = map(self.lower, tree.args)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from derivations.context.knowledge.domains import numeric
+from derivations.context.knowledge.domains import as_tree, numeric
 from derivations.context.knowledge.facts import Definition
+from derivations.context.knowledge.naming import shift_of
 from derivations.context.knowledge.scope import Scope
+from derivations.context.shapes import size_sum
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Call, Expr, Index, Pow, Sym
 
@@ -39,6 +41,11 @@ def _is_estimator(label: str) -> bool:
     )
 
 
+def is_particular(argument: Expr) -> bool:
+    """`m_1` is one model among several, and no variable."""
+    return isinstance(argument, Sym) and argument.label.isdigit()
+
+
 def match(definition: Definition, term: Expr, scope: Scope) -> Bindings | None:
     head = definition.head
     if head == term:
@@ -62,7 +69,14 @@ def _alike(pattern: Expr, term: Expr, scope: Scope, found: Bindings) -> bool:
 
 
 def _index(pattern: Expr, term: Expr, found: Bindings) -> bool:
-    return pattern == term or (isinstance(pattern, Sym) and found.setdefault(pattern, term) == term)
+    if pattern == term:
+        return True
+    shift = shift_of(pattern)
+    if shift is None:
+        return False
+    letter, by = shift
+    value = size_sum(term, as_tree(-by)) if by else term
+    return found.setdefault(letter, value) == value
 
 
 def _functions(definition: Definition, head: Call, term: Call, scope: Scope, found: Bindings) -> bool:

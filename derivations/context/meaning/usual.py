@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from derivations.context.knowledge.domains import is_zero
-from derivations.context.knowledge.facts import Definition, Distributed, Sized
+from derivations.context.knowledge.facts import Definition, Distributed, Moment, Sized
 from derivations.context.knowledge.kinds import COLUMN, MATRIX, SCALAR
 from derivations.context.knowledge.naming import Names, called
 from derivations.context.knowledge.scope import Notes, Scope
@@ -75,6 +75,14 @@ def _moment(name: Sym, scope: Scope) -> Expr | None:
     source, variables = MOMENTS.get((name.letter, len(name.label))), [Sym(letter) for letter in name.label]
     if source is None or not any(variable in scope.names.random for variable in variables):
         return None
+    facts = (
+        fact
+        for variable in variables
+        for kind in (Distributed, Moment)
+        for fact in scope.facts.find(kind, variable)
+    )
+    if any(fact.source and name in free_symbols(fact.source) for fact in facts):
+        return None  # it is a parameter, from which the moment follows
     return substitute(template(source), dict(zip((Sym("X"), Sym("Y")), variables, strict=False)))
 
 

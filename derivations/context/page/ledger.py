@@ -206,6 +206,8 @@ class Ledger:
             return True
         if defining(tree, ZERO):
             return not self.is_fresh(tree)
+        if self.is_open_moment(tree):
+            return False
         members = {stem(node): node for node in tree.walk() if isinstance(node, Index)}
         operands = [members.get(name, name) for name in free_symbols(tree) if name not in self.names.sizes]
         if operands and all(map(self.definition_of, operands)):
@@ -213,6 +215,23 @@ class Ledger:
         terms = [node for node in tree.walk() if isinstance(node, Sym | Index | Call)]
         known = any(self.definition_of(term) or self.scope.is_random(stem(term) or Sym("")) for term in terms)
         return known and tree.holds(Expectation, Covariance, Derivative)
+
+    def is_open_moment(self, tree: Expr) -> bool:
+        """Whether this is a moment of variables without a law, which nothing has fixed yet."""
+        if not isinstance(tree, Expectation | Covariance) or tree.given:
+            return False
+        parts = [part.base if isinstance(part, Pow) else part for part in tree.children]
+        if not all(map(is_generic, parts)) or any(map(self.definition_of, parts)):
+            return False
+        names = set(map(stem, parts))
+        which = "mean" if isinstance(tree, Expectation) and parts[0] is tree.body else "variance"
+        known = (fact.which == which for name in names for fact in self.facts.find(Moment, name))
+        lawful = any(
+            self.facts.latest(Distributed, name)
+            or ((said := self.facts.latest(Random, name)) and said.density)
+            for name in names
+        )
+        return not lawful and (len(names) > 1 or not any(known))
 
     def learn_sizes(self, setting: Setting, sizes: Collection[Expr]) -> None:
         """A step held once some unnamed sizes were taken for these."""
@@ -291,7 +310,7 @@ class Ledger:
 
     def reach_of(self, tree: Expr) -> dict[Sym, None]:
         """A tree's symbols, and those of their definitions."""
-        found = dict.fromkeys(free_symbols(tree))
+        found = dict.fromkeys(name for symbol in free_symbols(tree) for name in (symbol, _unprimed(symbol)))
         for _ in range(_DEPTH):
             for symbol in list(found):
                 if definition := self.facts.latest(Definition, symbol):
@@ -303,7 +322,7 @@ class Ledger:
         symbols = (
             variable
             for symbol in self.reach_of(tree)
-            for variable in (_unprimed(symbol), self.scope.variable_of(symbol))
+            for variable in (symbol, self.scope.variable_of(symbol))
         )
         return offset is None or all(self._superseded.get(symbol, -1) <= offset for symbol in symbols)
 

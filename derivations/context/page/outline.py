@@ -20,7 +20,7 @@ from derivations.context.knowledge.facts import (
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import Names
 from derivations.context.knowledge.stating import defining, facts_of
-from derivations.context.page.prose import concludes, said_in_passing
+from derivations.context.page.prose import concludes, explains, said_in_passing
 from derivations.formula.symbols import stem
 from derivations.formula.tree import Expr, Sym
 
@@ -44,6 +44,8 @@ class Outline:
         """The "for i != j" that follows a line."""
         self.continued: set[Line] = set()
         """Lines that another row follows."""
+        self.premises: set[Line] = set()
+        """Lines that an arrow follows."""
         self.alternatives: set[Line] = set()
         """Lines that an "or" follows."""
         main = None
@@ -57,6 +59,8 @@ class Outline:
             else:
                 if main and (line.statement.joint in ("row", "implies", "iff")):
                     self.continued.add(main)
+                if main and line.statement.joint in ("implies", "iff"):
+                    self.premises.add(main)
                 if main and line.statement.joint == "or":
                     self.alternatives.add(main)
                 main = line
@@ -82,6 +86,7 @@ class Outline:
         }
         has_conclusion = any(line.statement.part == "theorem" and concludes(line) for line in section)
         concluding = False
+        glosses = {line.statement.formula for line in section if explains(line)}
         for line in section if proof else ():
             statement = line.statement
             concluding |= statement.part == "theorem" and concludes(line)
@@ -91,7 +96,9 @@ class Outline:
             if left is None or right is None or statement.inline:
                 continue
             definition = line.is_equation and self._defines_name(left, right)
-            stands_late = concluding or not has_conclusion
+            stands_late = (concluding or not has_conclusion) and not (
+                definition and statement.formula in glosses
+            )
             if (line.is_equation and _subject(left) in restated and stands_late) or (
                 concluding and not definition
             ):

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
-from derivations.context.knowledge.facts import Bounded, Fact, Sized
+from derivations.context.knowledge.facts import Bounded, Fact, Moment, Random, Sized
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import listed
+from derivations.context.knowledge.stating import each
 from derivations.context.problem import Domain
 from derivations.formula.symbols import stem
-from derivations.formula.tree import ONE, Add, Expr, Mul, Num, Sym
+from derivations.formula.tree import ONE, Add, Call, Covariance, Expectation, Expr, Mul, Num, Relation, Sym
 
 _ARRAY = r"(matri[xc]|vector|矩阵|向量|行列|ベクトル)"
 _LEADS_ON = re.compile(r"(?:(?!\b(?:and|or|where|with|is|are|of|in|to|for|by|if|that)\b)[^.,;:。，；]){0,60}")
@@ -26,7 +27,13 @@ _PROPERTIES = (
     (re.compile(r"\bpositive\b(?![- ](semi|def))|\bprecision\s*$"), POSITIVE),
 )
 _INDEPENDENT = re.compile(r"(?<!not )\bindependent|i\.?i\.?d|独立")
+_MOMENT = re.compile(r"\b(mean|expectation|expected value|(?P<variance>variance))\s*$")
+_HAS = re.compile(
+    r"\b(with|has|have|having)( (an?|the|common|finite|(un)?known))* (mean|expect|variance)[\w\s]*$"
+)
+_ENDS_SENTENCE = re.compile(r"(?<!i\.i\.d)[.;:。；](\s|$)|\n\s*\n")
 _CONCLUDES = re.compile(r"(^|[.\s])Then\b")
+_EXPLAINS = re.compile(r"\s*where\b")
 _SUPPOSES = re.compile(
     r"\b(if|when|whenever|suppose|assum\w+|let|set\w*|such that|condition|constraints?|solv\w+)\b", re.I
 )
@@ -45,6 +52,11 @@ def concludes(line: Line) -> bool:
     return bool(_CONCLUDES.search(line.statement.before))
 
 
+def explains(line: Line) -> bool:
+    """Whether this formula says what the symbols of the one before stand for."""
+    return bool(_EXPLAINS.match(line.statement.before))
+
+
 def introduces(line: Line) -> bool:
     """Whether the words just before this formula make it a definition."""
     return bool(_INTRODUCES.search(line.statement.before))
@@ -59,7 +71,11 @@ def said_in_passing(lines: Sequence[Line]) -> Iterator[tuple[Line, Fact]]:
     for place, line in enumerate(lines):
         if line.statement.inline:
             before, after = lines[max(place - 1, 0) : place], lines[place + 1 : place + 2]
-            for fact in (*_sizes(line, before, after), *_properties(line)):
+            for fact in (
+                *_sizes(line, before, after),
+                *_properties(line),
+                *_moments(line, lines[max(place - 3, 0) : place]),
+            ):
                 yield line, fact
 
 
@@ -102,6 +118,44 @@ def _properties(line: Line) -> Iterator[Fact]:
             name = stem(subject)
             if re.search(r"matri(x|ces)\s*$", words) and name and name.letter[0].isupper():
                 yield Sized(subject, (None, None))
+
+
+def _moments(line: Line, before: Sequence[Line]) -> Iterator[Fact]:
+    r""" "$X_1, \ldots, X_n$ are i.i.d. with mean $\mu$ and variance $\sigma^2$"."""
+    value, sentence = line.trees[0], [line]
+    if (
+        value is None
+        or len(line.trees) > 1
+        or value.holds(Expectation, Covariance, Call)
+        or not (word := _MOMENT.search(line.statement.before))
+    ):
+        return
+    for earlier in reversed(before):
+        if _ENDS_SENTENCE.search(sentence[0].statement.before) or not earlier.statement.inline:
+            return
+        if not _MOMENT.search(earlier.statement.before):
+            break
+        sentence.insert(0, earlier)
+    else:
+        return
+    opening = sentence[0].statement.before
+    if len(earlier.trees) > 1 or earlier.trees[0] is None or not _HAS.search(opening):
+        return
+    for subject in filter(is_generic, each(earlier.trees[0])):
+        if word["variance"]:
+            yield Moment(
+                subject,
+                "variance",
+                value,
+                source=Relation("=", Covariance(subject, subject), value),
+                offset=line.offset,
+            )
+        else:
+            yield Moment(
+                subject, "mean", value, source=Relation("=", Expectation(subject), value), offset=line.offset
+            )
+        if _INDEPENDENT.search(opening):
+            yield Random(subject, independent=True)
 
 
 def _first_clause(words: str) -> str:

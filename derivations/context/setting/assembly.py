@@ -119,6 +119,8 @@ class Assembly:
             ties = sum(other in self._chancy for other in free_symbols(condition.relation)) > 1
             if symbol in self._random and not averages and not ties:
                 continue
+            if _leaves_out_a_point(condition.relation, symbol):
+                self._declared.add(symbol)
             if symbol in free_symbols(self._tree) or not self._is_only_bound(symbol):
                 self._impose(condition, condition.relation)
 
@@ -249,6 +251,11 @@ class Assembly:
             return axis
         self._domains[index] = meet(self._domains.get(index, Domain()), COUNTING)
         return None
+
+
+def _leaves_out_a_point(relation: Expr, symbol: Sym) -> bool:
+    r"""`x \neq 0` declares a range: all the other reals."""
+    return isinstance(relation, Relation) and relation.comparison == "!=" and stem(relation.left) == symbol
 
 
 def with_sizes(tree: Expr, setting: Setting, equal: Mapping[Sym, Expr]) -> tuple[Expr, Setting]:

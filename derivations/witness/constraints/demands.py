@@ -10,7 +10,7 @@ from derivations.formula.symbols import stem
 from derivations.formula.tree import Derivative, Expr, Logic, Pow, Reduction, Relation, Sym
 from derivations.witness.compiler import Trait, free_names, profile
 from derivations.witness.constraints.gaps import all_gaps, is_real, meets
-from derivations.witness.constraints.moves import balance_integers, redraw, share_out, untie
+from derivations.witness.constraints.moves import balance_integers, orthonormalise, redraw, share_out, untie
 from derivations.witness.methods.newton import find_root
 from derivations.witness.sampling.sampler import Cell, Key
 from derivations.witness.scope import Cast, Name, name_of
@@ -110,7 +110,7 @@ class Demands:
         if settled is None or self.equations or on_edge:
             world = settled if settled is not None else world
             for tree in self.equations:
-                world = share_out(world, tree, frozen)
+                world = share_out(orthonormalise(world, tree, frozen), tree, frozen)
             settled = self._solve(balance_integers(world, self.equations, frozen), frozen, on_edge)
         if settled is None or not meets(settled, self.independences):
             return None

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 
 from derivations.formula.tree import (
     Add,
     Density,
     Expr,
+    Identity,
     Index,
+    Mul,
     Reduction,
     Relation,
     Sym,
+    apply,
 )
 from derivations.witness.compiler import evaluate
 from derivations.witness.constraints.gaps import all_gaps, is_real, measure, meets
@@ -21,7 +24,19 @@ from derivations.witness.nodes.folds import bound_name, over
 from derivations.witness.probability.joint import link_key
 from derivations.witness.sampling.sampler import SIZES, Cell, Key
 from derivations.witness.scope import Name, name_of
-from derivations.witness.values import UndefinedError, Value, ball, nearest_integer, same_value, shape
+from derivations.witness.values import (
+    UndefinedError,
+    Value,
+    ball,
+    cholesky,
+    entries,
+    inverse,
+    multiply,
+    nearest_integer,
+    same_value,
+    shape,
+    transpose,
+)
 from derivations.witness.world import World
 
 _MOST_DEALT = 400
@@ -102,6 +117,33 @@ def _integer_guesses(world: World, equations: Sequence[Expr], key: Key, cell: Ce
     least = 1 if cell.role in SIZES else cell.span.whole_ends()[0]
     guesses = [cell.value + change for change in dict.fromkeys((-move, move, -move // 2, move // 2, -1, 1))]
     return [guess if least is None else max(guess, least) for guess in guesses if abs(guess) < 64]
+
+
+def orthonormalise(world: World, equation: Expr, frozen: Collection[Key]) -> World:
+    """Meet `Q^T Q = I` or `Q Q^T = I`, for which Newton's method would have many unknowns."""
+    match equation:
+        case Relation("=", Mul((left, right)), Identity()) if isinstance(right, Sym) and left == apply(
+            "transpose", right
+        ):
+            name, turned = name_of(right), False
+        case Relation("=", Mul((left, right)), Identity()) if isinstance(left, Sym) and right == apply(
+            "transpose", left
+        ):
+            name, turned = name_of(left), True
+        case _:
+            return world
+    if world.cast[name].domain.structure or any(key[0] == name for key in frozen):
+        return world
+    columns = transpose(world[name]) if turned else world[name]
+    try:
+        rows = multiply(inverse(cholesky(multiply(transpose(columns), columns))), transpose(columns))
+    except UndefinedError:
+        return world
+    unit = rows if turned else transpose(rows)
+    places = product(*map(range, shape(unit)))
+    return world.pinned(
+        {(name, (), (None, *at)): entry for at, entry in zip(places, entries(unit), strict=True)}
+    )
 
 
 def share_out(world: World, equation: Expr, frozen: Collection[Key]) -> World:

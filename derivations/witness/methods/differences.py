@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from flint import ctx
+from flint import arb, ctx
 
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
@@ -24,6 +24,7 @@ from derivations.witness.values import (
 
 _SMOOTH_BITS = 72
 """How many more bits we ask of a difference than of a quadrature, whose cost grows with each."""
+_MOST_EXTRA_BITS = 2000
 _SMOOTH_MARGIN, _ROUGH_MARGIN = 60, 28
 """By how many bits the third derivative may exceed the first."""
 
@@ -40,11 +41,18 @@ def slopes(
     return _slopes(function, point, positions, scope.bits + _SMOOTH_BITS, _SMOOTH_MARGIN, scope)
 
 
+def _bits_below_one(x: arb) -> int:
+    """Near 0 the step shrinks with the point, and the difference loses as many more bits."""
+    mantissa, exponent = x.mid().man_exp()
+    return min(_MOST_EXTRA_BITS, max(0, -int(exponent) - int(mantissa).bit_length()))
+
+
 def _slopes(
     function: Function, point: Value, positions: Sequence[int], bits: int, margin: int, scope: Scope
 ) -> list[Value]:
     step_bits, start, found = (bits + margin) // 2, entries(point), []
-    with precision(max(ctx.prec, bits + 2 * step_bits + 32)), scope.demanding(step_bits):
+    finest = step_bits + max((_bits_below_one(ball(start[position])) for position in positions), default=0)
+    with precision(max(ctx.prec, bits + 2 * finest + 32)), scope.demanding(finest):
         centre, accuracy, sharpest = function(point), two_to(-bits), two_to(margin // 2 - 4)
         for position in positions:
             scope.budget.spend(12)
