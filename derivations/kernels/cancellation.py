@@ -38,8 +38,14 @@ def avoid_cancellation(tree: Expr, setting: Setting) -> Expr:
     if not isinstance(tree, Add | Div | Pow) or not is_scalar(tree, setting):
         return tree
     if isinstance(tree, Add):
-        return _with_constant(tree, setting) or _of_two_terms(tree, setting) or tree
+        return _with_constant(tree, setting) or _of_two_terms(tree, setting) or _from_the_left(tree, setting)
     return _sigmoid(tree, setting) or tree
+
+
+def _from_the_left(tree: Add, setting: Setting) -> Expr:
+    """The first two terms are added first, so that e^x - 1 - x begins with a difference of its own."""
+    first = _with_constant(Add(tree.terms[:2]), setting) if len(tree.terms) > 2 else None
+    return Add((first, *tree.terms[2:])) if first else tree
 
 
 def _with_constant(tree: Add, setting: Setting) -> Expr | None:

@@ -40,8 +40,8 @@ def _log_abs(function: str) -> Callable[..., Expr]:
     return lambda *args: _log(apply("abs", apply(function, *args)))
 
 
-def _xlogy(x: Expr, y: Expr) -> Expr:
-    return Cases((ZERO,), (Relation("=", x, ZERO),), Mul((x, _log(y))))
+def _unless_zero(weight: Expr, value: Expr) -> Expr:
+    return Cases((ZERO,), (Relation("=", weight, ZERO),), Mul((weight, value)))
 
 
 def _least_squares(design: Expr, target: Expr, penalty: Expr, size: Expr) -> Expr:
@@ -56,8 +56,9 @@ FUSED: dict[str, Callable[..., Expr]] = {
     "log1mexp": lambda x: _log(minus(ONE, _exp(x))),
     "softplus": lambda x: _log(Add((ONE, _exp(x)))),
     "sigmoid": lambda x: Div(ONE, Add((ONE, _exp(Neg(x))))),
-    "xlogy": _xlogy,
-    "xlog1py": lambda x, y: _xlogy(x, Add((ONE, y))),
+    "unless_zero": _unless_zero,
+    "xlogy": lambda x, y: _unless_zero(x, _log(y)),
+    "xlog1py": lambda x, y: _unless_zero(x, _log(Add((ONE, y)))),
     "log_erfc": _log_abs("erfc"),
     "log_gamma": _log_abs("gamma"),
     "log_binomial": _log_abs("binomial"),

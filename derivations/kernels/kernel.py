@@ -17,6 +17,7 @@ from derivations.formula.names import python_name
 from derivations.formula.tree import Derivative, Expr
 from derivations.kernels.arguments import signature_of
 from derivations.kernels.binding import Binder
+from derivations.kernels.counts import with_counts
 from derivations.kernels.errors import ArgumentError, KernelError
 from derivations.kernels.lowering.nodes import GRID, check_computable, lower
 from derivations.kernels.stable import stabilise
@@ -30,7 +31,7 @@ class Kernel:
     """
 
     def __init__(self, quantity: Quantity) -> None:
-        self.quantity = quantity
+        self.quantity = quantity = with_counts(quantity)
         quantity = Quantity(quantity.tree, _widened(quantity))
         check_computable(quantity.tree)
         tree = _differentiated(quantity)

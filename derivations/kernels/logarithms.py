@@ -108,11 +108,9 @@ class Logarithms:
         logs = [f for f in above if isinstance(f, Apply) and f.function == "log" and self._is_scalar(f)]
         weights = [f for f in above if f not in logs and self._may_vanish(f)]
         if len(logs) == 1 and weights and not is_positive(logs[0].args[0], self._setting):
-            match self.stabilise(logs[0]):
-                case Apply("log" | "log1p") as log:
-                    rest = [self.stabilise(f) for f in above if f != logs[0] and f not in weights]
-                    weighted = self._times(multiplied(*map(self.stabilise, weights)), log)
-                    return Factors(negative, (weighted, *rest), tuple(map(self.stabilise, below))).tree()
+            rest = [self.stabilise(f) for f in above if f != logs[0] and f not in weights]
+            weighted = self._times(multiplied(*map(self.stabilise, weights)), self.stabilise(logs[0]))
+            return Factors(negative, (weighted, *rest), tuple(map(self.stabilise, below))).tree()
         return None
 
     def _may_vanish(self, factor: Expr) -> bool:
@@ -149,11 +147,20 @@ class Logarithms:
 
     def _times(self, weight: Expr, log: Expr) -> Expr:
         """A multiple of a logarithm that is 0 where the weight is, as 0^0 = 1 asks."""
-        if isinstance(log, Apply) and log.function in ("log", "log1p") and self._may_vanish(weight):
-            argument = log.args[0] if log.function == "log" else Add((ONE, log.args[0]))
-            if not is_positive(argument, self._setting):
-                return apply("xlogy" if log.function == "log" else "xlog1py", weight, log.args[0])
-        return multiplied(weight, log)
+        if not (self._may_vanish(weight) and any(map(self._may_be_infinite, log.walk()))):
+            return multiplied(weight, log)
+        if isinstance(log, Apply) and log.function in ("log", "log1p"):
+            return apply("xlogy" if log.function == "log" else "xlog1py", weight, log.args[0])
+        return apply("unless_zero", weight, log)
+
+    def _may_be_infinite(self, tree: Expr) -> bool:
+        """Whether it is the logarithm of something that may be 0."""
+        match tree:
+            case Apply("log", (x,)) | Apply("xlogy", (_, x)):
+                return not is_positive(x, self._setting)
+            case Apply("log1p", (x,)) | Apply("xlog1py", (_, x)):
+                return not is_positive(Add((ONE, x)), self._setting)
+        return isinstance(tree, Apply) and tree.function in ("log1mexp", "log_binomial", "log_det")
 
     def _scaled(self, tree: Expr, logged: bool = False) -> Scaled:
         """`logged` says that this is a factor of a logarithm's argument, and so may be taken as positive."""

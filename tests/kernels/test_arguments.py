@@ -159,3 +159,13 @@ def test_a_kernel_shows_its_parameters_and_survives_pickling():
     function = pickle.loads(pickle.dumps(kernel(SQUARES)))
     assert list(inspect.signature(function).parameters) == ["x", "mu"]
     assert function(x=[1, 2], mu=0) == 5
+
+
+@pytest.mark.parametrize("mean", [r"\frac1N \sum_n x_n", r"\sum_i x_i / n", r"\frac1K \sum_k x_k"])
+def test_a_sum_with_no_limit_runs_to_its_usual_count(mean):
+    assert kernel(mean)(x=[1, 2, 6]) == 3
+
+
+def test_other_letters_are_no_counts():
+    assert kernel(r"\sum_t x_t / T").parameters == ("x", "T")
+    assert kernel(r"\sum_i n x_i").parameters == ("n", "x")

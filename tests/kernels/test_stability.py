@@ -52,6 +52,11 @@ HARD = [
     (r"\frac{\lambda^k e^{-\lambda}}{k!}", {"lambda_": 500, "k": 500}, stats.poisson.pmf(500, 500)),
     (r"\binom{n}{k} p^k (1-p)^{n-k}", {"n": 2000, "k": 1000, "p": 0.5}, stats.binom.pmf(1000, 2000, 0.5)),
     (r"-\sum_{n=1}^N p_n \ln p_n", {"p": [0, 0.5, 0.5]}, LOG_2),
+    (r"p \ln(p e^x)", {"p": 0, "x": 1}, 0),
+    (r"\frac{(x e^y)^k}{k!}", {"x": 0, "y": 1, "k": 0}, 1),
+    (r"\ln(\sqrt{x}^k)", {"x": 0, "k": 0}, 0),
+    (r"\frac{(\prod_n x_n)^k}{k!}", {"x": [0, 1], "k": 0}, 1),
+    (r"\sum_{j=0}^k a^j \sum_{l=0}^j \frac{(-1)^{j-l} l^k}{l! (j-l)!}", {"k": 0, "a": 2.5}, 1),
     (r"\ln(p^t (1-p)^{1-t})", {"p": 1, "t": 1}, 0),
     (r"\ln \det \mathbf{A}", {"A": 1e-5 * np.eye(100)}, 100 * math.log(1e-5)),
     (r"\sum_{n=1}^N (x_n - y_n)", {"x": [1e17, 1], "y": [1e17, 0]}, 1),
@@ -129,3 +134,11 @@ def test_a_long_sum_is_accurate_and_needs_little_memory():
     tracemalloc.stop()
     assert total == pytest.approx(len(x) * 0.1, rel=1e-14)
     assert peak < 2e6
+
+
+@pytest.mark.parametrize("zeros", [1, 3000])
+def test_a_divergence_passes_over_what_both_laws_exclude(zeros):
+    p, q = np.pad([1, 0], (0, zeros)), np.pad([0.5, 0.5], (0, zeros))
+    with np.errstate(invalid="ignore"):
+        assert kernel(r"\sum_i p_i \ln \frac{p_i}{q_i}")(p=p, q=q) == LOG_2
+        assert kernel(r"p_i \ln \frac{p_i}{q_i}")(p=p, q=q).sum() == LOG_2

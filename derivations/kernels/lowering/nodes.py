@@ -6,8 +6,8 @@ import math
 from collections.abc import Collection, Mapping
 from functools import partial, reduce
 
+from derivations.context.knowledge.naming import as_latex
 from derivations.context.problem import SCALAR, Quantity
-from derivations.formula.latex import to_latex
 from derivations.formula.tree import (
     ONE,
     TWO,
@@ -126,7 +126,7 @@ def _lower(tree: Expr, scope: Scope, place: Place) -> ArrayExpr:
 
 
 def refusal(tree: Expr) -> KernelError:
-    return KernelError(f"a kernel cannot compute {_REFUSED.get(type(tree), 'this')}: {to_latex(tree)}")
+    return KernelError(f"a kernel cannot compute {_REFUSED.get(type(tree), 'this')}: {as_latex(tree)}")
 
 
 def check_computable(tree: Expr) -> None:

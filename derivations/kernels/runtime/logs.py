@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from derivations.kernels.runtime.blockwise import MANY, SOME, Values, dot, total
@@ -36,13 +38,18 @@ def xlogy(weight: Values, x: Values) -> Values:
     """weight * log(x), but 0 where the weight is."""
     if (isinstance(x, float) and 0 < x < np.inf) or (_is_many(x) and _lies_between(0, x, np.inf)):
         return weight * np.log(x)
-    return scipy_special().xlogy(weight, x)
+    return _zero_at_zero(weight, scipy_special().xlogy(weight, x))
+
+
+def _zero_at_zero(weight: Values, value: Values) -> Values:
+    """SciPy lets a NaN through, such as that of 0 ln(0/0) in a divergence."""
+    return np.where(weight == 0, 0.0, value)[()] if np.isnan(value).any() else value
 
 
 def xlog1py(weight: Values, x: Values) -> Values:
     if _is_many(x) and _lies_between(-1, x, np.inf):
         return weight * log1p(x)
-    return scipy_special().xlog1py(weight, x)
+    return _zero_at_zero(weight, scipy_special().xlog1py(weight, x))
 
 
 def log_gamma(x: Values) -> Values:
@@ -75,9 +82,15 @@ def _is_selection(weight: Values) -> bool:
     return len(weight) >= MANY and weight[0] in (0, 1) and bool(((weight == 0) | (weight == 1)).all())
 
 
+def _weighted_total(weight: Values, terms: Values) -> Values:
+    """One look at the total is quicker than one at each term."""
+    whole = total(terms)
+    return total(_zero_at_zero(weight, terms)) if math.isnan(whole) else whole
+
+
 def sum_xlogy(weight: Values, x: Values) -> Values:
     if len(x) < SOME or not _lies_between(0, x, np.inf):
-        return total(scipy_special().xlogy(weight, x))
+        return _weighted_total(weight, scipy_special().xlogy(weight, x))
     if _is_selection(weight):
         chosen = weight * x
         chosen += 1 - weight
@@ -87,5 +100,5 @@ def sum_xlogy(weight: Values, x: Values) -> Values:
 
 def sum_xlog1py(weight: Values, x: Values) -> Values:
     if len(x) < SOME or not _lies_between(-1, x, np.inf):
-        return total(scipy_special().xlog1py(weight, x))
+        return _weighted_total(weight, scipy_special().xlog1py(weight, x))
     return sum_log1p(weight * x) if _is_selection(weight) else dot(weight, log1p(x))

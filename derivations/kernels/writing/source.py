@@ -39,7 +39,8 @@ def write_source(result: Packed, parameters: Sequence[str], sizes: Collection[st
     bodies = {"kernel": _direct(result, plans, arguments)}
     bodies |= {_function_name(plan): _in_blocks(plan) for plan in plans if plan}
     # Both sides of a case are computed, and the side that is not chosen may be undefined.
-    discards = any(isinstance(node, Map) and node.function == "rt.where" for node in result.walk())
+    choices = ("rt.where", "rt.unless_zero")
+    discards = any(isinstance(node, Map) and node.function in choices for node in result.walk())
     functions = [_function(name, arguments, body) for name, body in bodies.items()]
     code = "@np.errstate(all='ignore')\n" * discards + "\n\n\n".join(functions)
     imports = [line for module, line in _IMPORTS.items() if re.search(rf"\b{module}\.", code)]

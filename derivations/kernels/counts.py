@@ -1,0 +1,31 @@
+r"""The N of `\frac1N \sum_n x_n` counts the terms, though the sum has no limit to say so."""
+
+from __future__ import annotations
+
+from derivations.context.meaning.sizes import is_unnamed
+from derivations.context.problem import SCALAR, Quantity
+from derivations.context.setting.assembly import with_sizes
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Div, Expr, Reduction, Sym
+
+_COUNTED_BY_CAPITAL = frozenset("dkmn")  # T is as often a temperature
+
+
+def with_counts(quantity: Quantity) -> Quantity:
+    """An index runs to its own capital. An i runs to an N or n that divides, as in an average."""
+    tree, variables = quantity.tree, quantity.setting.variables
+    divisors = {s for node in tree.walk() if isinstance(node, Div) for s in free_symbols(node.denominator)}
+    scalars = {
+        symbol
+        for symbol in free_symbols(tree)
+        if (v := variables[symbol]).shape == SCALAR and not (v.axes or v.runs_over or v.is_size)
+    }
+    counts: dict[Sym, Expr] = {}
+    for node in tree.walk():
+        match node:
+            case Reduction(variable=Sym(index), high=Sym() as size) if is_unnamed(size):
+                usual = {Sym(index.upper())} if index in _COUNTED_BY_CAPITAL else set()
+                usual |= {Sym("N"), Sym("n")} & divisors if index == "i" else set()
+                if len(found := usual & scalars) == 1:
+                    counts.setdefault(size, found.pop())
+    return Quantity(*with_sizes(tree, quantity.setting, counts))
