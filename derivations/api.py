@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from derivations.checking.guarding import unwatched
-from derivations.checking.running.escapes import swallowed_command
+from derivations.checking.running.formulas import Formula, Formulas, all_givens, each_latex, latex_of
 from derivations.checking.running.records import RecordTask, is_claims_file, record_tasks
 from derivations.checking.running.results import Checked, Failure, Summary
 from derivations.checking.running.tasks import Claim, ClaimTask, PageTask
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
     from derivations.kernels.kernel import Kernel
 
 __all__ = ["Report", "Verdict", "Worked", "check", "check_file", "derive", "kernel", "show"]
-
-Formula: TypeAlias = "str | sympy.Basic"
-Formulas: TypeAlias = "Formula | Iterable[Formula]"
 
 _WORST_FIRST = (
     Verdict.REFUTED, Verdict.UNREAD, Verdict.UNDECIDED, Verdict.CONDITIONAL,
@@ -152,7 +149,9 @@ class Estimator(Worked):
 
 def check(claim: Formula, given: Formulas = (), *, macros: str = "") -> ClaimReport:
     """Judge a claim under its givens, which are taken to be complete. A bad given raises `ValueError`."""
-    return ClaimReport(ClaimTask(Claim(_latex(claim)), _givens(given, claim), macros, keep_statements=True))
+    return ClaimReport(
+        ClaimTask(Claim(latex_of(claim)), all_givens(given, claim), macros, keep_statements=True)
+    )
 
 
 def check_file(
@@ -161,7 +160,7 @@ def check_file(
     """Judge each step of a document, or each claim of a `.jsonl` file. `macros` is LaTeX, not a path."""
     from derivations.reading.files import FileError
 
-    path, facts = os.fspath(path), _givens(given)
+    path, facts = os.fspath(path), all_givens(given)
     if not is_claims_file(path):
         return Report([PageTask(path, facts, macros, encoding, keep_statements=True).check()])
     results = []
@@ -185,8 +184,8 @@ def derive(
     """Derive a model's estimators: of all its parameters, or of those in `estimate`."""
     from derivations.estimation.model import derive_model
 
-    priors = _each_latex(prior) or None
-    return Estimator(derive_model(_latex(model), _givens(given, model), _each_latex(estimate), priors))
+    priors = each_latex(prior) or None
+    return Estimator(derive_model(latex_of(model), all_givens(given, model), each_latex(estimate), priors))
 
 
 def kernel(formula: Formula, given: Formulas = ()) -> Kernel:
@@ -194,44 +193,7 @@ def kernel(formula: Formula, given: Formulas = ()) -> Kernel:
     from derivations.context.standalone import quantity
     from derivations.kernels.kernel import compile_kernel
 
-    return compile_kernel(quantity(_latex(formula), _givens(given, formula)))
-
-
-def _latex(formula: Formula) -> str:
-    if isinstance(formula, str):
-        if command := swallowed_command(formula):
-            raise ValueError(f'Python took the start of {command} for an escape: write a raw string, r"..."')
-        return formula
-    import sympy
-
-    from derivations.formula.latex import to_latex
-    from derivations.symbolic.conversion import from_sympy
-
-    if isinstance(formula, bool | sympy.logic.boolalg.BooleanAtom):
-        raise TypeError(f"SymPy already made this {formula}: write sympy.Eq(left, right, evaluate=False)")
-    if not isinstance(formula, sympy.Basic | sympy.MatrixBase):
-        raise TypeError(f"a formula is a string of LaTeX or a SymPy expression, not {formula!r}")
-    return to_latex(from_sympy(formula))
-
-
-def _each(formulas: Formulas) -> list[Formula]:
-    return [*formulas] if isinstance(formulas, Iterable) and not isinstance(formulas, str) else [formulas]
-
-
-def _each_latex(formulas: Formulas) -> tuple[str, ...]:
-    return tuple(map(_latex, _each(formulas)))
-
-
-def _givens(given: Formulas, *subjects: Formula) -> tuple[str, ...]:
-    """The givens, and what SymPy's symbols say of themselves, such as that they are positive."""
-    formulas = _each(given)
-    stated = _each_latex(formulas)
-    expressions = [formula for formula in (*subjects, *formulas) if not isinstance(formula, str)]
-    if not expressions:
-        return stated
-    from derivations.symbolic.conversion import implied_givens
-
-    return tuple(dict.fromkeys([*stated, *(fact for e in expressions for fact in implied_givens(e))]))
+    return compile_kernel(quantity(latex_of(formula), all_givens(given, formula)))
 
 
 def _placed(checked: Checked, step: Step) -> PlacedStep:

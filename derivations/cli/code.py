@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Annotated
 
 import typer
@@ -24,24 +25,60 @@ Names = Annotated[
     list[str] | None,
     Option("--name", metavar="SYMBOL=ARGUMENT", help="The function's own name for a symbol."),
 ]
+Dtype = Annotated[
+    str | None, Option(metavar="TYPE", help="The precision that it works in, if not its result's: float32.")
+]
+Relative = Annotated[
+    bool | None,
+    Option(
+        "--relative/--absolute",
+        show_default=False,
+        help="Fail, or accept, lost digits in a far tail. By default they get a warning.",
+    ),
+]
+Longest = Annotated[int, Option(metavar="N", min=1, help="The longest array to try.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Seed for drawing the inputs.")]
 
 
 def test(
-    target: Target, formula: Formula, given: Given = None, names: Names = None, seed: Seed = None
+    target: Target,
+    formula: Formula,
+    given: Given = None,
+    names: Names = None,
+    dtype: Dtype = None,
+    relative: Relative = None,
+    longest: Longest = 5003,
+    seed: Seed = None,
 ) -> None:
     """Property-test a Python function against a formula."""
     renamed = dict(map(_pair, names or ()))
-    from derivations.testing import Mismatch, assert_matches
+    from derivations.testing import Mismatch, TailWarning, assert_matches
     from derivations.testing.targets import load_function
 
     try:
         with refusing(ValueError):
-            tried = assert_matches(load_function(target), formula, given or (), names=renamed, seed=seed)
+            function = load_function(target)
+            with warnings.catch_warnings(record=True, action="always", category=TailWarning) as caught:
+                tried = assert_matches(
+                    function,
+                    formula,
+                    given,
+                    names=renamed,
+                    dtype=dtype,
+                    relative=relative,
+                    longest=longest,
+                    seed=seed,
+                )
     except Mismatch as failure:
-        print(*map(printable, f"{type(failure).__name__}: {failure}".split("\n")), sep="\n")
+        _print_finding(failure)
         raise typer.Exit(FAILED) from None
+    for warning in caught:
+        _print_finding(warning.message)
     print(f"{printable(target)} matches the formula on {tried:,} inputs")
+
+
+def _print_finding(finding: object) -> None:
+    print(*map(printable, f"{type(finding).__name__}: {finding}".split("\n")), sep="\n")
 
 
 def _pair(mapping: str) -> tuple[str, str]:

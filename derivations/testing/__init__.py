@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from derivations.testing.errors import CannotTest, Mismatch, Unstable, WrongFormula
+from derivations.testing.errors import CannotTest, Mismatch, TailWarning, Unstable, WrongFormula
 
 if TYPE_CHECKING:
     from derivations.testing.matching import assert_matches
@@ -18,4 +18,4 @@ else:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-__all__ = ["CannotTest", "Mismatch", "Unstable", "WrongFormula", "assert_matches", "inputs"]
+__all__ = ["CannotTest", "Mismatch", "TailWarning", "Unstable", "WrongFormula", "assert_matches", "inputs"]

@@ -72,7 +72,7 @@ class Allowance:
         slack = self.precision.losing(share) * max(1, math.sqrt(longest) / 8)
         # Underflow on the way to a very small result is no fault.
         allowed = math.sqrt(self.precision.tiny) + slack * self.size
-        if error <= allowed or (error <= slack and not self.relative and self._vanishes):
+        if error <= allowed or (not self.relative and self.vanishes and error <= slack * self._unit):
             return True
         if error <= (allowed := allowed + slack * self._sensitivity):
             return True
@@ -93,7 +93,12 @@ class Allowance:
         ]
 
     @property
-    def _vanishes(self) -> bool:
+    def _unit(self) -> float:
+        """The scale of absolute accuracy. 1 - cos x vanishes because x is small, and that is no tail."""
+        return min(1.0, max(self._magnitudes, default=0) or 1)
+
+    @property
+    def vanishes(self) -> bool:
         """Whether the result is negligible beside 1 and beside each input, as in a sigmoid's tail.
 
         Absolute accuracy will do there. It will not for ln(1 + x), which is as large as its small x.

@@ -24,3 +24,7 @@ class Unstable(Mismatch):
 
 class CannotTest(ValueError):
     """The function, the formula and the givens do not fit together, so nothing was tested."""
+
+
+class TailWarning(UserWarning):
+    """The code passes, but where the result is very small, its leading digits are wrong."""

@@ -2,46 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from fractions import Fraction
 
+from derivations.checking.running.formulas import Formula, Formulas, all_givens, latex_of
 from derivations.context import standalone
-from derivations.context.knowledge.domains import COUNTING
+from derivations.context.knowledge.domains import COUNTING, meet
+from derivations.context.knowledge.naming import as_latex
 from derivations.context.knowledge.scope import UNNAMED
-from derivations.context.problem import Quantity, Setting
+from derivations.context.problem import Domain, Quantity, Setting
 from derivations.formula import tree as t
-from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name
 from derivations.formula.symbols import stem, substitute
 from derivations.formula.tree import Expr, Sym
 from derivations.kernels.arguments import Parameter, Signature, signature_of
+from derivations.kernels.counts import with_counts
 from derivations.testing.errors import CannotTest
 
-if TYPE_CHECKING:
-    import sympy
-
-Formula: TypeAlias = "str | sympy.Basic"
-
 _FACTORIALS = ("factorial", "double_factorial", "binomial")
+_SPREADS = ("sigma", "tau", "s")  # an x2 is seldom a square
 _AXIS_OF_LETTER = {"N": 0, "n": 0, "m": 0, "T": 0, "D": -1, "d": -1, "p": -1, "k": -1, "K": -1, "M": -1}
 """The axis of the data that a size's letter usually measures."""
 
 
-def intended(formula: Formula, given: Sequence[str], taken: Collection[str] | None = None) -> Quantity:
+def intended(formula: Formula, given: Formulas, taken: Collection[str] | None = None) -> Quantity:
     """`taken` holds the names that the function takes, if that is known."""
-    givens = [given] if isinstance(given, str) else list(given)
-    if isinstance(formula, str):
-        quantity = standalone.quantity(formula, givens)
-    else:
-        from derivations.symbolic.conversion import from_sympy, implied_givens
-
-        quantity = standalone.quantity(from_sympy(formula), [*implied_givens(formula), *givens])
+    quantity = with_counts(standalone.quantity(latex_of(formula), all_givens(given, formula)))
     for node in quantity.tree.walk():
         if isinstance(node, t.Call | t.Density):
-            raise CannotTest(f"{to_latex(node)} has no value: define it in a given")
+            raise CannotTest(f"{as_latex(node)} has no value: define it in a given")
     if taken is not None:
-        quantity = _with_lengths(quantity, taken)
+        quantity = _with_roots(_with_lengths(quantity, taken), taken)
     return Quantity(quantity.tree, _with_ranges(quantity))
 
 
@@ -82,6 +74,26 @@ def _with_lengths(quantity: Quantity, taken: Collection[str]) -> Quantity:
         and is_unnamed(data[axis])
     }
     return Quantity(substitute(quantity.tree, lengths), quantity.setting)
+
+
+def is_taken_squared(name: str, taken: Collection[str]) -> bool:
+    """Whether the function takes the square of a symbol, as `sigma2`, in place of the symbol."""
+    return name.partition("_")[0] in _SPREADS and name not in taken and squared_name(name) in taken
+
+
+def squared_name(name: str) -> str:
+    letter, mark, label = name.partition("_")
+    return f"{letter}2{mark}{label}"
+
+
+def _with_roots(quantity: Quantity, taken: Collection[str]) -> Quantity:
+    """A function of σ² cannot know the sign of σ."""
+    variables = dict(quantity.setting.variables)
+    for parameter in parameters_of(quantity).parameters:
+        if is_taken_squared(parameter.name, taken):
+            positive = meet(parameter.domain, Domain(low=Fraction(0), low_open=True))
+            variables[parameter.symbol] = replace(variables[parameter.symbol], domain=positive)
+    return Quantity(quantity.tree, replace(quantity.setting, variables=variables))
 
 
 def _with_ranges(quantity: Quantity) -> Setting:

@@ -17,13 +17,25 @@ _PRINTED = 100
 
 
 def describe(subject: Subject, trial: Trial, *, wrong: bool, diagnosis: str) -> str:
+    return _report(_headline(subject.name, trial, wrong), subject, trial, diagnosis)
+
+
+def describe_tail(subject: Subject, trial: Trial) -> str:
+    headline = f"{subject.name} is accurate only in absolute terms where the result is very small"
+    return _report(
+        headline,
+        subject,
+        trial,
+        "relative=True (--relative) makes this a failure, and relative=False (--absolute) accepts it",
+    )
+
+
+def _report(headline: str, subject: Subject, trial: Trial, remark: str) -> str:
     arguments = subject.arguments(trial.reference.named(trial.example.point))
-    lines = [_headline(subject.name, trial, wrong), ""]
+    lines = [headline, ""]
     lines += [f"    {name} = {_code(value, len(name) + 7)}" for name, value in arguments.items()]
     lines += [f"    {subject.spelling()}", "", *_comparison(trial)]
-    if diagnosis:
-        lines.append(f"  {diagnosis}")
-    return "\n".join(lines).rstrip()
+    return "\n".join([*lines, f"  {remark}"]).rstrip()
 
 
 def _headline(name: str, trial: Trial, wrong: bool) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
 from random import Random
@@ -63,6 +64,13 @@ class Search:
         if not self.trials:
             raise CannotTest("found no input that meets the givens and at which the formula is defined")
         return found or self._first([trial.example.recipe for trial in self.trials], _fails)
+
+    def worst_tail(self) -> Trial | None:
+        """The worst trial that passes on absolute accuracy alone, if it has lost over half its digits."""
+        strict = self._standard._replace(relative=True)
+        spoilt = (t for t in self.trials if t.is_in_tail and 2 * t.digits_lost > t.precision.digits)
+        worst_first = sorted(spoilt, key=lambda trial: -trial.digits_lost)
+        return next((trial for trial in worst_first if _fails(replace(trial, standard=strict))), None)
 
     def is_wrong(self, trial: Trial) -> bool:
         """A gross miss is a wrong formula, and so is a slight one that is the rule on typical input."""

@@ -7,10 +7,11 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from derivations.checking.running.formulas import Formula, Formulas
 from derivations.context.problem import Domain
 from derivations.testing.entries import Regime, whole_bounds
 from derivations.testing.errors import CannotTest
-from derivations.testing.intent import Formula, intended
+from derivations.testing.intent import intended
 from derivations.testing.reference import Reference
 from derivations.testing.sampling import Recipe, Sampler
 
@@ -24,7 +25,7 @@ _SIZES: dict[Regime, tuple[int, ...]] = {
 
 
 def inputs(
-    formula: Formula, given: Sequence[str] = (), *, regime: Regime = "typical"
+    formula: Formula, given: Formulas = (), *, regime: Regime = "typical"
 ) -> st.SearchStrategy[dict[str, Any]]:
     """Arguments for the formula, by Python name, that meet the givens and at which it is defined.
 

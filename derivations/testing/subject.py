@@ -15,9 +15,11 @@ from derivations.formula.names import python_name
 from derivations.kernels.arguments import Signature
 from derivations.testing.entries import Array
 from derivations.testing.errors import CannotTest
+from derivations.testing.intent import is_taken_squared, squared_name
 
 _Slot = inspect.Parameter
 _VARIADIC = (_Slot.VAR_POSITIONAL, _Slot.VAR_KEYWORD)
+_UNTOLD = {"x": _Slot("x", _Slot.POSITIONAL_ONLY)}
 
 
 @dataclass(frozen=True)
@@ -37,26 +39,37 @@ class Subject:
         """`names` gives the function's own word for any of the formula's Python names."""
         if not callable(function):
             raise CannotTest(f"expected a function to test, not {function!r}")
+        if not isinstance(names, Mapping):
+            raise CannotTest(f"names={names!r} is not a mapping, such as {{'lambda_': 'rate'}}")
         self.function = function
         self.name = getattr(function, "__name__", "f").replace("<lambda>", "f")
         self.identity = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
         """The same in every run, as a key for Hypothesis's database."""
         self._names = names
         self._slots = _slots(function)
+        self._squared: dict[str, str] = {}
+        """The names under which it takes a symbol's square, and each symbol's own."""
 
     @property
     def takes(self) -> set[str] | None:
         """The formula's names that it has a place for, or None if it takes any."""
         takes_any = any(slot.kind is _Slot.VAR_KEYWORD for slot in self._slots.values())
-        return None if takes_any else {*self._names, *self._slots}
+        renamed = self._names.values()
+        return None if takes_any else {*self._names, *(name for name in self._slots if name not in renamed)}
 
     def fit(self, signature: Signature) -> None:
         """Settle how the arguments are passed. A size is passed too, if the function requires it."""
-        needed = [parameter.name for parameter in signature.parameters]
+        plain = [parameter.name for parameter in signature.parameters]
+        needed = [squared_name(name) if is_taken_squared(name, self.takes or ()) else name for name in plain]
+        self._squared = {new: name for new, name in zip(needed, plain, strict=True) if new != name}
         sizes = list(map(python_name, signature.sizes))
         if strays := [name for name in self._names if name not in (*needed, *sizes)]:
             raise CannotTest(
                 f"names maps {', '.join(strays)}, but the formula's arguments are {_listed(needed)}"
+            )
+        if self._slots is _UNTOLD and len(needed) > 1:
+            raise CannotTest(
+                f"{self.name} has no named arguments: wrap it in a function of {_listed(needed)}"
             )
         named = {name: slot for name, slot in self._slots.items() if slot.kind not in _VARIADIC}
         required = [name for name, slot in named.items() if slot.default is slot.empty]
@@ -67,9 +80,10 @@ class Subject:
         unplaced = [name for name in needed if own[name] not in named and self.takes is not None]
         unfilled = [name for name in required if name not in self._names.values()]
         if unplaced or unfilled:
+            shown = [name for name in named if name in required or name in own.values()] or list(named)
             pairs = dict(zip(unplaced, unfilled, strict=False))
             raise CannotTest(
-                f"the formula's arguments are {_listed(needed)}, but {self.name} takes {_listed(named)}"
+                f"the formula's arguments are {_listed(needed)}, but {self.name} takes {_listed(shown)}"
                 + (f"; to match them, pass names={pairs!r}" if pairs else "")
             )
 
@@ -80,6 +94,7 @@ class Subject:
 
     def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `values` that the function takes, under its own names."""
+        values = {**values, **{square: values[name] ** 2 for square, name in self._squared.items()}}
         return {own: values[name] for name, own in self._names.items()}
 
     def spelling(self) -> str:
@@ -113,7 +128,7 @@ def _slots(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
         return inspect.signature(function).parameters
     except ValueError:
-        return {"x": _Slot("x", _Slot.POSITIONAL_ONLY)}
+        return _UNTOLD
 
 
 def _listed(names: Iterable[str]) -> str:

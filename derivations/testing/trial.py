@@ -63,6 +63,11 @@ class Trial:
         return self.finding is not Finding.SKIPPED and not self._allowance.covers(excess, _NOTICEABLE)
 
     @property
+    def is_in_tail(self) -> bool:
+        """Whether the result is too small to matter beside the inputs, though it is not zero."""
+        return self._allowance.size > 0 and self._allowance.vanishes
+
+    @property
     def is_misshapen(self) -> bool:
         """An axis of length one makes no difference."""
         value = self.outcome.value

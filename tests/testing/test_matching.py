@@ -7,7 +7,7 @@ import sympy
 from hypothesis.database import InMemoryExampleDatabase
 from scipy import special, stats
 
-from derivations.testing import CannotTest, Unstable, WrongFormula, assert_matches
+from derivations.testing import CannotTest, TailWarning, Unstable, WrongFormula, assert_matches
 
 QUICK = hypothesis.settings(max_examples=20, database=None)
 POWER = r"\frac1N \sum_{n=1}^N x_n^2"
@@ -47,6 +47,8 @@ def one_pass_spread(x):
             ["0 < p < 1", r"0 \le k \le n"],
         ),
         (lambda p: -p * np.log(p) - (1 - p) * np.log(1 - p), r"-p \ln p - (1-p) \ln(1-p)", ["0 < p < 1"]),
+        (lambda x, sigma2: x / sigma2**0.5, r"x / \sigma", []),
+        (lambda a: a, sympy.Abs(sympy.Symbol("a")), [sympy.Symbol("a") > 0]),
         (lambda mu, sigma: mu**2 + sigma**2, r"\mathbb E[X^2]", [r"X \sim \mathcal N(\mu, \sigma^2)"]),
     ],
 )
@@ -80,9 +82,11 @@ def test_wrong_code_is_explained(function, formula, words):
     [
         (one_pass_spread, SPREAD, "digits are lost"),
         (lambda x: math.log(1 + x * x) / x, r"\ln(1 + x^2) / x", "digits are lost"),
+        (lambda x: 1 - math.cos(x), r"1 - \cos x", "digits are lost"),
+        (lambda x: np.expm1(x) - x if abs(x) > 1 else math.exp(x) - 1 - x, "e^x - 1 - x", "digits are lost"),
         (lambda x: math.log(1 + x), r"\ln(1 + x)", "loses accuracy"),
-        (lambda x: np.log(np.cosh(x)), r"\ln \cosh x", "after an overflow"),
-        (lambda x: math.log(math.cosh(x)), r"\ln \cosh x", "raised    OverflowError"),
+        (lambda x: np.log(2 * np.cosh(x)), r"\ln(2 \cosh x)", "after an overflow"),
+        (lambda x: math.log(2 * math.cosh(x)), r"\ln(2 \cosh x)", "raised    OverflowError"),
         (lambda x: np.mean(x * x) - x.mean() ** 2, rf"{POWER} - \bar x^2", "loses accuracy"),
     ],
 )
@@ -102,7 +106,9 @@ def test_the_code_in_a_message_gives_the_result_shown():
 
 def test_a_tail_needs_leading_digits_only_on_request():
     tail = (lambda x: 1 - special.ndtr(x), r"1 - \Phi(x)")
-    assert matches(*tail)
+    with pytest.warns(TailWarning, match="all 16 digits are lost"):
+        assert matches(*tail)
+    assert matches(*tail, relative=False)
     failure(Unstable, *tail, relative=True)
 
 
@@ -143,6 +149,9 @@ def test_arguments_are_matched_by_name():
         ((lambda x: x, "g(x)"), {}, "has no value"),
         ((lambda x: x, "x"), {"names": {"y": "x"}}, "names maps y"),
         ((lambda x: x, "x"), {"dtype": int}, "not a floating-point type"),
+        ((lambda x: x, "x"), {"dtype": "single-ish"}, "not a floating-point type"),
+        ((lambda x: x, "x"), {"names": ["x"]}, "not a mapping"),
+        ((math.hypot, "x + y"), {}, "wrap it in a function of (x, y)"),
         ((3, "x"), {}, "expected a function"),
     ],
 )

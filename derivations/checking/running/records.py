@@ -13,7 +13,7 @@ from math import inf
 from typing import Any, TextIO
 
 from derivations.checking.guarding import Watch
-from derivations.checking.running.escapes import swallowed_command
+from derivations.checking.running.formulas import swallowed_command
 from derivations.checking.running.results import Failure, Result
 from derivations.checking.running.tasks import Claim, ClaimTask, Task
 from derivations.checking.step import Verdict
