@@ -18,8 +18,6 @@ from derivations.formula.tree import ONE, Add, Comparison, Expr, Relation, Sym
 from derivations.reading.page import Reading, Side
 from derivations.witness.testimony import Finding, Testimony, examine
 
-STEP_WORK = 500_000
-WITNESS_WORK = 300_000
 _SIZE_LETTERS = "nNdDpMKkmqvLT"
 _TIES = 6
 
@@ -110,8 +108,10 @@ def prepare(claim: Claim, scope: Scope, hold: Hold) -> Attempt:
         return Attempt(claim, scope, hold, error=error)
 
 
-def hear(prepared: Attempt, seed: int = 0, work: int = WITNESS_WORK) -> Attempt:
+def hear(prepared: Attempt, seed: int = 0, work: int | None = None) -> Attempt:
+    """Unless told otherwise it leaves the step a third of its work, for other readings and facts."""
     posed, effort = prepared.posed, prepared.claim.effort
+    work = work or effort.left * 2 // 3
     assert posed is not None
     first = replace(prepared, testimony=_examine(posed, effort, seed, work))
     guesses: list[Attempt] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from derivations.checking.attempts import STEP_WORK, Attempt, Claim, attempt, between
+from derivations.checking.attempts import Attempt, Claim, attempt, between
 from derivations.checking.conditions import find_rescue
 from derivations.checking.guarding import Watch, guarded, unread, unwatched
 from derivations.checking.repairs import find_mend
@@ -19,6 +19,7 @@ from derivations.formula.tree import Expr, Logic, Relation
 from derivations.reading.formulas import read_formulas
 from derivations.reading.page import Statement
 
+_STEP_WORK = 500_000
 _REPAIR_WORK = 30_000
 _FAILURES = {
     "implies": "the second equation does not follow from the first",
@@ -76,7 +77,7 @@ def _links(statements: list[Statement]) -> Iterator[tuple[Step, str, Claim | Non
                 yield (
                     failure or step,
                     sign.comparison,
-                    None if failure else between(sign.comparison, left, right, Budget(STEP_WORK)),
+                    None if failure else between(sign.comparison, left, right, Budget(_STEP_WORK)),
                 )
 
 
@@ -94,7 +95,7 @@ def inference(before: Statement, after: Statement) -> Claim:
 
     sides = (*before.sides, *after.sides)
     return Claim(
-        sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, Budget(STEP_WORK)
+        sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, Budget(_STEP_WORK)
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from derivations.checking.attempts import WITNESS_WORK, Attempt
+from derivations.checking.attempts import Attempt
 from derivations.checking.step import Counterexample, Repair, Step, Support, Verdict
 from derivations.context.knowledge.domains import numeric
 from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex
@@ -20,6 +20,7 @@ from derivations.symbolic.prover import prove
 from derivations.witness.testimony import Testimony, shrunk
 
 PROVER_WORK = 150_000
+_SHRINKING_WORK = 300_000
 _CROSS_CHECK_WORK = 1_500
 
 
@@ -64,7 +65,7 @@ def refuted(step: Step, attempt: Attempt, reason: str, repair: Repair | None = N
     if both_defined and prove(attempt.posed.problem, Budget(_CROSS_CHECK_WORK)):
         bug = "our two judges disagree on this step, which is a bug in derivations: please report it"
         return replace(step, verdict=Verdict.UNDECIDED, reason=bug, repair=None)
-    testimony = shrunk(attempt.testimony, Budget(WITNESS_WORK))
+    testimony = shrunk(attempt.testimony, Budget(_SHRINKING_WORK))
     return replace(step, counterexample=_counterexample(testimony), facts=supports(attempt.posed))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derivations.context.prelude import LAWS, NamedLaw
 from derivations.formula.symbols import stem
-from derivations.formula.tree import Apply, Call, Expr, Index, Sym
+from derivations.formula.tree import Apply, Call, Expr, Index, Mul, Sym
 
 __all__ = ["LAWS", "LawCall", "NamedLaw", "density_call", "find_law", "law_call"]
 
@@ -38,6 +38,8 @@ def law_call(tree: Expr) -> LawCall | None:
             return _lookup(function, parameters, loosely=True)
         case Index(base, indices):
             return _lookup(base, indices, loosely=True)
+        case Mul((Sym(first), Call(Sym(second), parameters))):
+            return _lookup(Sym(first + second), parameters, loosely=False)  # NB, typed bare
         case Apply("log", (Call(Sym("N"), parameters),)):
             return _lookup(Sym("lognormal"), parameters, loosely=True)
     return None

@@ -122,6 +122,11 @@ LAWS = (
         low="0", high="n", discrete=True, requires=(r"n \in \mathbb{Z}", r"n \ge 1", *_POSITIVE),
     ),
     NamedLaw(
+        "discrete uniform", "dunif duni du discreteuniform", "a, b", r"\frac{1}{b - a + 1}", low="a",
+        high="b", discrete=True, requires=(r"a \in \mathbb{Z}", r"b \in \mathbb{Z}", "a < b"),
+        moment=r"\frac{1}{b - a + 1} \sum_{j=a}^{b} j^k",
+    ),
+    NamedLaw(
         "Poisson", "poisson poiss pois poi po", r"\lambda", r"\frac{\lambda^x \exp(-\lambda)}{x!}", low="0",
         discrete=True, requires=(r"\lambda > 0",), moment=_STIRLING % r"\lambda^j",
     ),
@@ -183,7 +188,11 @@ LAWS = (
 DEFINITIONS = {
     "B": (r"B(a, b) = \frac{\Gamma(a) \Gamma(b)}{\Gamma(a + b)}",),
     "Beta": (r"\mathrm{Beta}(a, b) = \frac{\Gamma(a) \Gamma(b)}{\Gamma(a + b)}",),
-    "Phi": (r"\Phi(x) = \frac{1}{2} \left(1 + \operatorname{erf}\left(\frac{x}{\sqrt{2}}\right)\right)",),
+    "Phi": (
+        r"\Phi(x) = \frac{1}{2} \left(1 + \operatorname{erf}\left(\frac{x}{\sqrt{2}}\right)\right)",
+        r"\Phi^{-1}(x) = \sqrt{2} \operatorname{erf}^{-1}(2 x - 1)",
+    ),
+    "softmax": (r"\mathrm{softmax}(x) = \frac{\exp(x)}{\|\exp(x)\|_1}",),
     "sigma": (r"\sigma(x) = \frac{1}{1 + \exp(-x)}",),
     "sigmoid": (r"\mathrm{sigmoid}(x) = \frac{1}{1 + \exp(-x)}",),
     "logit": (r"\mathrm{logit}(x) = \ln \frac{x}{1 - x}",),

@@ -104,7 +104,7 @@ class Shapes:
                 return Shape(size_product(*first), ONE)
             case "kron":
                 return Shape(*map(size_product, *(self.of(arg) for arg in tree.args)))
-        return first if tree.function in ELEMENTARY or tree.function == "hadamard" else SCALAR
+        return first if tree.function in ELEMENTARY or tree.function in ("hadamard", "matrix_exp") else SCALAR
 
     def _reduced(self, tree: Reduction) -> Shape:
         if tree.fold in ("argmax", "argmin"):

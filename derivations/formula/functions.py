@@ -26,7 +26,8 @@ MATRIX = frozenset({
     "diag",  # a vector's diagonal matrix, or a matrix's diagonal as a column
     "vec",  # stacks columns
     "kron", "hadamard",
-    "norm",  # (x) is Euclidean, or Frobenius for a matrix; (x, p) is a vector's p-norm
+    "norm",  # (x) is Euclidean, or Frobenius for a matrix; (x, p) is a p-norm, or the one it induces
+    "matrix_exp",  # core only
 })  # fmt: skip
 
 WRITTEN_ONLY = frozenset({

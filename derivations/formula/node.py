@@ -24,7 +24,6 @@ class Expr:
     _fields: ClassVar[tuple[str, ...]]
     _branches: ClassVar[tuple[str, ...]]
     _key: ClassVar[Callable[[Any], Any]]
-    _values: ClassVar[Callable[[Any], Any]]
     # What an instance has worked out hides these.
     _hash: ClassVar[int | None] = None
     _children: ClassVar[tuple[Expr, ...] | None] = None
@@ -32,9 +31,7 @@ class Expr:
 
     def __eq__(self, other: object) -> bool:
         kind = type(self)
-        return self is other or (
-            kind is type(other) and hash(self) == hash(other) and kind._key(self) == kind._key(other)
-        )
+        return self is other or (kind is type(other) and kind._key(self) == kind._key(other))
 
     def __hash__(self) -> int:
         known = self._hash
@@ -62,15 +59,19 @@ class Expr:
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. Several times quicker than `dataclasses.replace`."""
         copy = object.__new__(type(self))
-        copy.__dict__.update(zip(self._fields, type(self)._values(self), strict=True), **changes)
+        own, state = self.__dict__, copy.__dict__
+        for name in self._fields:
+            state[name] = own[name]
+        state.update(changes)
         return copy
 
     def with_children(self, children: list[Expr]) -> Self:
         if all(map(is_, children, self.children)):
             return self
-        supply = iter(children)
-        copy = self.but(**{name: _refill(getattr(self, name), supply) for name in self._branches})
-        copy.__dict__["_children"] = tuple(children)
+        supply, copy = iter(children), self.but(_children=tuple(children))
+        state = copy.__dict__
+        for name in self._branches:
+            state[name] = _refill(state[name], supply)
         return copy
 
     def map(self, change: Callable[[Expr], Expr]) -> Self:
@@ -121,6 +122,5 @@ def node(cls: type[_Node]) -> type[_Node]:
     cls._branches = tuple(
         f.name for f in fields(cls) if any(kind in str(f.type) for kind in ("Expr", "Sym", "Outcome"))
     )
-    cls._values = attrgetter(*cls._fields)
     cls._key = attrgetter(*(f.name for f in fields(cls) if f.compare))
     return cls

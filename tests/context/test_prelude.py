@@ -35,6 +35,7 @@ SCALAR = {
     "Bernoulli": (r"\mathrm{Bern}", {"p": 0.3}, stats.bernoulli(0.3)),
     "binomial": (r"\mathrm{Bin}", {"n": 7, "p": 0.3}, stats.binom(7, 0.3)),
     "beta-binomial": (r"\mathrm{BetBin}", {"n": 7, "a": 2, "b": 3.5}, stats.betabinom(7, 2, 3.5)),
+    "discrete uniform": (r"\mathrm{DUnif}", {"a": 2, "b": 7}, stats.randint(2, 8)),
     "Poisson": (r"\mathrm{Poisson}", {"lambda_": 2.5}, stats.poisson(2.5)),
     "geometric": (r"\mathrm{Geom}", {"p": 0.3}, stats.geom(0.3)),
     "negative binomial": (r"\mathrm{NegBin}", {"r": 2.5, "p": 0.3}, stats.nbinom(2.5, 0.3)),

@@ -12,6 +12,7 @@ from derivations.checking.pages.ruling import rule_on
 from derivations.checking.pages.solving import Equation, is_stationary
 from derivations.checking.step import Step, Verdict
 from derivations.context.knowledge.domains import is_generic, numeric
+from derivations.context.knowledge.facts import Definition, key_of
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.stating import defining
 from derivations.context.meaning.matching import plain
@@ -28,6 +29,8 @@ class Argument:
     def __init__(self, ledger: Ledger, watch: Watch) -> None:
         self._ledger, self._watch = ledger, watch
         self.steps: dict[int, Step] = {}
+        self._failures: dict[int, Ruling] = {}
+        self._slips: dict[tuple[Expr, Expr], int] = {}
         self._equations: deque[Equation] = deque(maxlen=_RECALLED)
 
     def follow(self, line: Line) -> None:
@@ -36,6 +39,8 @@ class Argument:
         for place in range(len(statement.signs)):
             ruling = self._ruling(chain, place)
             chain.advance(ruling)
+            if ruling.failed is not None:
+                self._failures[ruling.step.offset] = ruling
             if not statement.given or ruling.step.verdict is Verdict.UNREAD:
                 self.steps[ruling.step.offset] = ruling.step
             if ruling.amends is not None:
@@ -62,9 +67,14 @@ class Argument:
             return Ruling(failure)
         if statement.given:
             return Ruling(replace(step, verdict=Verdict.ASSUMED, reason="a given"))
-        link = Link(self._ledger, chain, step, tuple(self._equations))
+        link = Link(self._ledger, chain, step, tuple(self._equations), self._failures)
         ruled = guarded(step, self._watch, lambda: rule_on(link))
-        return ruled if isinstance(ruled, Ruling) else Ruling(ruled)
+        if not isinstance(ruled, Ruling):
+            return Ruling(ruled)
+        if ruled.step.verdict is Verdict.REFUTED and ruled.step.echoes is None:
+            first = self._slips.setdefault((link.left, link.right), step.offset)
+            return replace(ruled, step=replace(ruled.step, echoes=first)) if first != step.offset else ruled
+        return ruled
 
     def _record_links(self, chain: Chain) -> None:
         """Laws, ranges, and equations that define nothing."""
@@ -108,6 +118,10 @@ class Argument:
         good = {
             place: tree for place, form in exact.items() if not form.wrong and (tree := line.trees[place])
         }
+        if chain.rulings[0].step.verdict is Verdict.UNDECIDED and ledger.facts.latest(
+            Definition, key_of(head)
+        ):
+            ledger.unsettled.add(line.offset)
         if chain.has(Role.REDEFINITION):
             ledger.supersede(head, line.offset)
         passing = statement.joint in _ASIDES or (

@@ -21,7 +21,6 @@ from derivations.formula.tree import (
     Density,
     Derivative,
     Expr,
-    Index,
     Outcome,
     Reduction,
     Relation,
@@ -89,19 +88,6 @@ class Evidence:
         if names := [as_latex(atom) for atom in self.lone if isinstance(atom, Sym) and not self.doubt]:
             return f"nothing on the page explains {', '.join(names)}, which only one side has"
         return self.doubt or "it does not hold in general, so the page may assume more"
-
-    @property
-    def suggestion(self) -> str:
-        """The given that is wanting, as far as we can tell."""
-        problem = self.problem
-        if problem is None or self.doubt:
-            return ""
-        for symbol, known in problem.setting.random.items():
-            if known.law is None and symbol in free_symbols(problem.claim):
-                member = Index(symbol, (Sym("i"),)) if known.indices else symbol
-                return rf"{as_latex(member)} \sim \ldots"
-        names = [atom for atom in self.lone if isinstance(atom, Sym) and CALLED not in atom.accents]
-        return rf"{as_latex(names[0])} = \ldots" if len(names) == 1 else ""
 
     def holds_literally(self) -> bool:
         """A partial derivative may be meant to hold fixed what the page defines by its variable."""

@@ -23,6 +23,7 @@ from derivations.checking.pages.slips import (
     visible_slip,
 )
 from derivations.checking.pages.solving import is_solution_of, is_stationary
+from derivations.checking.pages.suggestions import suggest
 from derivations.checking.verdict import confirmed, refuted
 from derivations.context.knowledge.domains import SCALES, is_generic, is_name, is_zero, numeric
 from derivations.context.knowledge.facts import Definition, Distributed
@@ -42,7 +43,6 @@ from derivations.formula.tree import (
     Integral,
     Matrix,
     Num,
-    Reduction,
     Relation,
     Sym,
     apply,
@@ -108,8 +108,10 @@ class Failure:
             and not (self._looks_like_identity() or self._follows_from_definitions(evidence))
         ):
             return link.assumed("a condition", Role.LINK if _is_quantity(link.left) else Role.CONDITION)
-        failed = None if evidence.is_distant else weigh(self._hearing).failed
-        return replace(link.undecided(evidence.reason, suggestion=evidence.suggestion), failed=failed)
+        failed = weigh(self._hearing).failed
+        return replace(
+            link.undecided(evidence.reason, suggestion=suggest(evidence, self._hearing.part)), failed=failed
+        )
 
     def as_posterior(self) -> Ruling | None:
         """The density does not follow from the joint. That tells only if a small edit makes it."""
@@ -239,7 +241,7 @@ class Failure:
         ledger = self._link.ledger
         if not isinstance(name, Call):
             if is_identity(name) or (
-                "bar" in (stem(name) or Sym("")).accents and not self._link.left.holds(Reduction, Add)
+                "bar" in (stem(name) or Sym("")).accents and self._link.line in ledger.outline.premises
             ):
                 return False
             return self._link.sign.defines or ledger.seen.isdisjoint(free_symbols(name))
@@ -308,7 +310,7 @@ class Failure:
 
     def _under_conditions(self, evidence: Evidence) -> Ruling | None:
         """It fails even under the page's conditions, and there a plain slip explains it."""
-        failed = self._hearing and self._hearing.constrained
+        failed = self._hearing.constrained if self._hearing else None
         if failed is None or evidence.doubt or evidence.is_distant or supposes(self._link.line):
             return None
         slip = plain_mend(failed)
@@ -324,7 +326,7 @@ class Failure:
         footing = self._footing
         if footing is Footing.CHAIN and (visible := visible_slip(evidence)):
             return visible
-        places = (1,) if self._fresh or footing is Footing.NONE else (1, 0)
+        places = (1,) if self._fresh or footing is Footing.NONE or evidence.doubt else (1, 0)
         if (
             footing is not Footing.CHAIN
             and isinstance(self._link.left, Call)

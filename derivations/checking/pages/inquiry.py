@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from derivations.checking.attempts import WITNESS_WORK, Attempt, Claim, attempt, hear, prepare
+from derivations.checking.attempts import Attempt, Claim, attempt, hear, prepare
 from derivations.checking.pages.differences import changed_parts
 from derivations.checking.pages.relevance import Relevance
-from derivations.context.knowledge.facts import Condition, Fact
+from derivations.context.knowledge.facts import Fact
 from derivations.context.knowledge.kinds import SCALAR
 from derivations.context.knowledge.scope import Scope
 from derivations.context.meaning.expansion import Hold, hold_nothing
@@ -206,7 +206,10 @@ class Ladder:
                 if tried.holds:
                     yield replace(tried, is_special=True)
                 elif (
-                    tried.fails and isinstance(facts[0], Condition) and tried.posed and not tried.posed.doubts
+                    tried.fails
+                    and tried.posed
+                    and not tried.posed.doubts
+                    and relevant.are_sound(tried.posed.facts)
                 ):
                     self.constrained = tried
 
@@ -236,9 +239,13 @@ class Ladder:
             if len(apt) > 1:
                 yield apt, tried.hold
 
-    def _rungs(self, scope: Scope, holds: Sequence[Hold], work: int = WITNESS_WORK) -> Iterator[Attempt]:
+    def _rungs(self, scope: Scope, holds: Sequence[Hold], work: int | None = None) -> Iterator[Attempt]:
+        asked: list[dict[Expr, bool]] = []
         for hold in holds:
+            if any(all(hold(term) == held for term, held in answers.items()) for answers in asked):
+                continue
             watched = _Watched(hold)
+            asked.append(watched.answers)
             prepared = replace(prepare(self._claim, scope, watched), hold=hold)
             if prepared.posed is None:
                 self._met_a_misfit |= prepared.misshapen
@@ -246,18 +253,17 @@ class Ladder:
             elif all(old.posed and old.posed.problem != prepared.posed.problem for old in self._heard):
                 self._heard.append(hear(prepared, work=work))
                 yield self._heard[-1]
-            if not watched.has_held:
+            if not any(watched.answers.values()):
                 return
 
 
 @dataclass
 class _Watched:
-    """If a hold keeps nothing back, then those that keep back less need no trying."""
+    """Another hold with the same answers needs no trying. Nor does any, once nothing is kept back."""
 
     hold: Hold
-    has_held: bool = False
+    answers: dict[Expr, bool] = field(default_factory=dict)
 
     def __call__(self, term: Expr) -> bool:
-        held = self.hold(term)
-        self.has_held |= held
+        held = self.answers[term] = self.hold(term)
         return held

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from derivations.checking.attempts import STEP_WORK, between
+from derivations.checking.attempts import between
 from derivations.checking.pages.chain import Chain, Role, Ruling
 from derivations.checking.pages.inquiry import Hearing, Inquiry
 from derivations.checking.pages.slips import hides_a_slip
@@ -21,10 +22,20 @@ from derivations.formula.tree import Call
 from derivations.reading.page import Side
 
 _EARLIER_FORMS = 6
+_STEP_WORK = 220_000
 
 
 class Link:
-    def __init__(self, ledger: Ledger, chain: Chain, step: Step, equations: tuple[Equation, ...]) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        chain: Chain,
+        step: Step,
+        equations: tuple[Equation, ...],
+        failures: Mapping[int, Ruling],
+    ) -> None:
+        """`failures` are the earlier signs that failed but were not refuted, by their offset."""
+        self.failures = failures
         self.ledger, self.chain, self.step, self.equations = ledger, chain, step, equations
         self.line, self.statement, self.place = chain.line, chain.line.statement, len(chain.rulings)
         self.sign = self.statement.signs[self.place]
@@ -34,7 +45,7 @@ class Link:
         assert right is not None
         self.left, self.right = left, right
         self.is_goal = self.line in ledger.outline.goals
-        self.effort = Budget(STEP_WORK)
+        self.effort = Budget(_STEP_WORK)
 
     def earlier_forms(self) -> list[Form]:
         """What else the left side has been set equal to, the latest first."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cached_property
 
 from derivations.context.knowledge.facts import Condition, Definition, Distributed, Fact, key_of
@@ -77,6 +77,10 @@ class Relevance:
                     and (renames or symbol not in self._common)
                 ):
                     yield case
+
+    def are_sound(self, facts: Sequence[Fact]) -> bool:
+        """Whether none of these is a passing value, or comes from a step that does not hold."""
+        return self._ledger.doubtful.isdisjoint(facts) and not any(case in facts for case in self.cases())
 
     def later_laws(self) -> list[Distributed]:
         """The laws that the page has given to statistics that it had defined."""

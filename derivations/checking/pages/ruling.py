@@ -179,15 +179,19 @@ def _after_a_detour(
     if link.place == 0:
         return replace(link.confirmed(other, basis), recovers=recovers)
     failed = weigh(direct).failed
-    before = link.chain.rulings[-1]
+    before, turn = link.chain.rulings[-1], link.failures.get(previous.doubtful or -1)
     amends = None
     if (
         failed
-        and before.failed
-        and previous.doubtful == before.step.offset
+        and turn
+        and turn.failed
+        and (turn is before or before.step.verdict.holds)
         and _is_a_mere_detour(link, basis)
     ):
-        recovers, amends = before.step.offset, refuted(before.step, before.failed, UNEQUAL)
+        recovers, amends = (
+            turn.step.offset,
+            refuted(replace(turn.step, condition="", suggestion=""), turn.failed, UNEQUAL),
+        )
     if recovers is None or failed is None:
         reason = "it equals an earlier line, but we could not link it to the one before"
         return replace(link.undecided(reason), basis=basis)
@@ -203,7 +207,7 @@ def _is_a_mere_detour(link: Link, basis: Form) -> bool:
     kinds |= {Integral} if Expectation in kinds else set()
     calls = [node for node in link.left.walk() if isinstance(node, Call)]
     kinds |= {Call, Index} if all(map(link.ledger.definition_of, calls)) else set()
-    known = {symbol for tree in around for symbol in free_symbols(tree)}
+    known = {symbol for tree in around for symbol in link.ledger.reach_of(tree)}
     return kinds.issuperset(map(type, link.left.walk())) and all(
         symbol in known or CALLED in symbol.accents for symbol in free_symbols(link.left)
     )

@@ -124,6 +124,8 @@ class Kinds:
                 return next((kind for kind in map(self.of, terms) if kind is not SCALAR), SCALAR)
             case Mul(factors):
                 return _product(map(self.of, factors))
+            case Pow(Sym("e"), inner) | Call(Sym("softmax"), (inner,)):
+                return self.of(inner)
             case Neg(inner) | Div(inner) | Pow(inner) | Expectation(inner):
                 return self.of(inner)
             case Reduction("row" | "stack" as fold, _, body):
@@ -192,6 +194,8 @@ class Kinds:
         match node:
             case Div(_, below):
                 parts = (below,)
+            case Pow(Sym("e"), exponent) if _is_capital_term(exponent):
+                pass
             case Pow(base, exponent):
                 parts = (exponent,) if _is_capital_term(base) else (base, exponent)
             case Apply(function, args) if function in _OF_SCALARS:

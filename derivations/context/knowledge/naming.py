@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -102,7 +102,11 @@ def listed(tree: Expr) -> tuple[Expr, ...]:
 class Names:
     """How a page uses its letters."""
 
-    def __init__(self, trees: Iterable[Expr], indices: Iterable[Sym] = ()) -> None:
+    def __init__(
+        self, trees: Iterable[Expr], indices: Iterable[Sym] = (), synonyms: Mapping[Sym, Sym] | None = None
+    ) -> None:
+        """`synonyms` are what the prose says that some functions' names stand for."""
+        self._synonyms = synonyms or {}
         self.sizes: set[Sym] = set()
         self.indices: set[Sym] = set(indices)
         self.ranges: dict[Sym, tuple[Expr, Expr]] = {}
@@ -236,7 +240,11 @@ class Names:
 
     def _call(self, call: Call) -> Expr:
         args, given = tuple(map(self.resolve, call.args)), tuple(map(self.resolve, call.given))
-        function = call.function
+        function = (
+            self._synonyms.get(call.function, call.function)
+            if isinstance(call.function, Sym)
+            else call.function
+        )
         if isinstance(function, Sym) and re.fullmatch(r"[A-Z]|[X-Z]{2}", function.label):
             function = Index(function.but(label=""), tuple(map(Sym, function.label)))
         elif isinstance(function, Sym) and given and re.fullmatch(r"\w\|\w+", function.label):
@@ -325,7 +333,7 @@ class Names:
 def _stepping(scripts: set[Expr]) -> set[Sym]:
     """The t of a sequence that is written both as `x_t` and as `x_{t-1}`."""
     shifts = {shift for script in scripts if (shift := shift_of(script))}
-    return {letter for letter, by in shifts if by and (letter, 0) in shifts}
+    return {letter for letter, by in shifts if by and letter in scripts}
 
 
 def shift_of(script: Expr) -> tuple[Sym, Fraction] | None:

@@ -97,7 +97,8 @@ class Binders:
     def _unbound_partner(self, tree: Reduction) -> Sym | None:
         r"""The j of `\sum_{i \neq j}`, unless something else binds it or it is used outside."""
         assert tree.where is not None
-        others = [s for s in free_symbols(tree.where) if s != tree.variable and s not in self.bound]
+        families = {node.base for node in tree.where.walk() if isinstance(node, Index)}
+        others = [s for s in free_symbols(tree.where) if s not in (tree.variable, *self.bound, *families)]
         outside = free_symbols(replace(self._whole, {tree: ZERO}))
         free = [s for s in others if s not in outside and s in free_symbols(tree.body)]
         return free[0] if free and free[0] not in self._scope.names.sizes else None

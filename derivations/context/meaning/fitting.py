@@ -281,6 +281,8 @@ class Fitter:
             case "abs" | "det" | "trace":
                 self._square(first)
                 return tree.but(function="det") if tree.function == "abs" else tree
+            case "matrix_exp":
+                self._square(first)
             case "diag" if shape.rows == ONE:
                 return tree.but(args=(apply("transpose", first),))
             case "diag" if shape.columns != ONE:
@@ -289,6 +291,8 @@ class Fitter:
                 return tree.but(args=self.alike(tree.args))
             case "norm" if ONE in shape and tree.args[1:] == (TWO,):
                 return tree.but(args=(first,))
+            case "norm" if shape.rows == ONE and tree.args[1:]:
+                return tree.but(args=(apply("transpose", first), *tree.args[1:]))
             case "transpose" | "diag" | "vec" | "kron" | "norm" | "rank" | "min" | "max":
                 pass
             case function if function not in ELEMENTARY and self._scope.on_page:
@@ -308,8 +312,8 @@ class Fitter:
             return ONE
         if tree.function in ("transpose", "trace", "det", "vec", "diag"):
             return tree.args[0]
-        if tree.function == "norm":
-            return apply("abs", tree.args[0])
+        if tree.function in ("norm", "matrix_exp"):
+            return apply("abs" if tree.function == "norm" else "exp", tree.args[0])
         return Mul(tree.args) if tree.function in ("kron", "hadamard") else tree
 
     def _derivative(self, tree: Derivative) -> Expr:

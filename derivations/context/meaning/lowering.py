@@ -5,7 +5,7 @@ from __future__ import annotations
 from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import is_zero
 from derivations.context.knowledge.facts import Bounded, Sized
-from derivations.context.knowledge.kinds import SCALAR, is_identity
+from derivations.context.knowledge.kinds import MATRIX, SCALAR, is_identity
 from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex, called, run_of
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.meaning.binders import Binders
@@ -101,7 +101,8 @@ class Lowering:
             case Index():
                 return self._indexed(tree)
             case Pow(Sym("e") as base, exponent) if self._is_standard(base):
-                return Apply("exp", (self.lower(exponent),), span=tree.span)
+                of_matrix = self._scope.kinds.of(exponent) is MATRIX and not self._scope.on_page
+                return Apply("matrix_exp" if of_matrix else "exp", (self.lower(exponent),), span=tree.span)
             case Call():
                 return self._probability.call(tree) or self._function(tree)
             case Apply(function) if function in WRITTEN_ONLY:

@@ -22,7 +22,9 @@ from derivations.formula.tree import (
     Div,
     Expr,
     Index,
+    Neg,
     Num,
+    Pow,
     Reduction,
     Relation,
     Sym,
@@ -87,11 +89,13 @@ def _moment(name: Sym, scope: Scope) -> Expr | None:
 
 
 def _function(call: Call) -> Iterator[Definition]:
-    if isinstance(call.function, Sym) and not call.function.label and len(call.function.accents) == 1:
-        for source in DEFINITIONS.get(call.function.letter, ()):
-            equation = template(source)
-            assert isinstance(equation, Relation)
-            yield Definition(equation.left, equation.right)
+    is_inverse = isinstance(call.function, Pow) and call.function.exponent == Neg(ONE)
+    name = call.function.children[0] if is_inverse else call.function
+    if isinstance(name, Sym) and not name.label and len(name.accents) == 1:
+        for source in DEFINITIONS.get(name.letter, ()):
+            head, body = template(source).children
+            if isinstance(head.children[0], Pow) == is_inverse:
+                yield Definition(head, body)
 
 
 def density_at(point: Expr, law: LawCall) -> Call:

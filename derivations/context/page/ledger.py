@@ -32,7 +32,7 @@ from derivations.context.meaning.densities import fill
 from derivations.context.meaning.expansion import Expander
 from derivations.context.meaning.usual import array_of, density_at, entries_of
 from derivations.context.page.outline import Outline
-from derivations.context.page.prose import says_independent
+from derivations.context.page.prose import says_independent, synonyms_in
 from derivations.context.problem import Setting
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
@@ -70,11 +70,12 @@ class Form(NamedTuple):
 
 class Ledger:
     def __init__(self, statements: Sequence[Statement], givens: Sequence[Statement]) -> None:
-        self.names = Names(
+        trees = (
             tree
             for statement in (*givens, *statements)
             for tree in readable_trees(statement, written_sides(statement))
         )
+        self.names = Names(trees, synonyms=synonyms_in(statements))
         lines = [line_of(statement, self.names) for statement in statements]
         self.outline = Outline(lines, self.names)
         self._given = [fact for statement in givens for fact in facts_of(line_of(statement, self.names))]
@@ -91,6 +92,8 @@ class Ledger:
         self.suspects = Facts()
         """Definitions from lines that were refuted."""
         self.doubtful: set[Fact] = set()
+        self.unsettled: set[int] = set()
+        """The offsets of lines that give a name a second value, which we could not link to the first."""
         self.labelled: dict[str, list[Fact]] = defaultdict(list)
         self.forms: dict[Expr, list[Form]] = defaultdict(list)
         self.seen: set[Sym] = set()
@@ -340,8 +343,8 @@ class Ledger:
         )
 
     def is_distant(self, fact: Fact) -> bool:
-        """Whether it is a guess, or was stated in an earlier section, perhaps of something else."""
-        if isinstance(fact, Definition) and fact.is_guess:
+        """Whether it is a guess, is unsettled, or was stated in an earlier section."""
+        if isinstance(fact, Definition) and (fact.is_guess or fact.offset in self.unsettled):
             return True
         return fact.offset is not None and fact.offset < self.section_start and fact not in self._given_here
 

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
-from derivations.context.knowledge.facts import Bounded, Fact, Moment, Random, Sized
+from derivations.context.knowledge.facts import Bounded, Fact, Random, Sized
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import listed
-from derivations.context.knowledge.stating import each
+from derivations.context.knowledge.stating import each, stated
 from derivations.context.problem import Domain
 from derivations.formula.symbols import stem
 from derivations.formula.tree import ONE, Add, Call, Covariance, Expectation, Expr, Mul, Num, Relation, Sym
+from derivations.reading.page import Statement
 
 _ARRAY = r"(matri[xc]|vector|矩阵|向量|行列|ベクトル)"
 _LEADS_ON = re.compile(r"(?:(?!\b(?:and|or|where|with|is|are|of|in|to|for|by|if|that)\b)[^.,;:。，；]){0,60}")
@@ -28,9 +29,8 @@ _PROPERTIES = (
 )
 _INDEPENDENT = re.compile(r"(?<!not )\bindependent|i\.?i\.?d|独立")
 _MOMENT = re.compile(r"\b(mean|expectation|expected value|(?P<variance>variance))\s*$")
-_HAS = re.compile(
-    r"\b(with|has|have|having)( (an?|the|common|finite|(un)?known))* (mean|expect|variance)[\w\s]*$"
-)
+_HAS = re.compile(r"\b(with|has|have|having)( (an?|the|common|finite|(un)?known))* (mean|expect|variance)")
+_DIMENSIONAL = re.compile(r"-? ?(dimensional|维|次元)")
 _ENDS_SENTENCE = re.compile(r"(?<!i\.i\.d)[.;:。；](\s|$)|\n\s*\n")
 _CONCLUDES = re.compile(r"(^|[.\s])Then\b")
 _EXPLAINS = re.compile(r"\s*where\b")
@@ -45,6 +45,13 @@ def says_independent(line: Line) -> bool:
     return bool(_INDEPENDENT.search(line.statement.before)) or any(
         "i" in s.note for s in line.statement.signs
     )
+
+
+def synonyms_in(statements: Sequence[Statement]) -> dict[Sym, Sym]:
+    """U is the continuous uniform law, unless the page speaks of the discrete one alone."""
+    prose = " ".join(statement.before for statement in statements).lower()
+    is_discrete = "discrete uniform" in prose and "continuous uniform" not in prose
+    return dict.fromkeys((Sym("U"), Sym("U", "cal")), Sym("DUnif")) if is_discrete else {}
 
 
 def concludes(line: Line) -> bool:
@@ -90,7 +97,7 @@ def _sizes(line: Line, before: Sequence[Line], after: Sequence[Line]) -> Iterato
         case (Mul((rows, columns)),) if _is_size(rows) and _is_size(columns):
             sizes: tuple[Expr, ...] = (rows,) if columns == ONE else (rows, columns)
             described = bool(re.search(_ARRAY, words[:60])) or isinstance(columns, Num)
-        case (Expr() as length,) if _is_size(length) and re.match(r"-? ?(dimensional|维|次元)", words):
+        case (Expr() as length,) if _is_size(length) and _DIMENSIONAL.match(words):
             sizes, described = (length,), bool(re.search(r"vector|向量|ベクトル", words[:60]))
         case _:
             return
@@ -122,40 +129,23 @@ def _properties(line: Line) -> Iterator[Fact]:
 
 def _moments(line: Line, before: Sequence[Line]) -> Iterator[Fact]:
     r""" "$X_1, \ldots, X_n$ are i.i.d. with mean $\mu$ and variance $\sigma^2$"."""
-    value, sentence = line.trees[0], [line]
-    if (
-        value is None
-        or len(line.trees) > 1
-        or value.holds(Expectation, Covariance, Call)
-        or not (word := _MOMENT.search(line.statement.before))
-    ):
+    value, word = line.trees[0], _MOMENT.search(line.statement.before)
+    if value is None or word is None or len(line.trees) > 1 or value.holds(Expectation, Covariance, Call):
         return
+    words = line.statement.before
     for earlier in reversed(before):
-        if _ENDS_SENTENCE.search(sentence[0].statement.before) or not earlier.statement.inline:
+        if _ENDS_SENTENCE.search(words) or not earlier.statement.inline or len(earlier.trees) > 1:
             return
-        if not _MOMENT.search(earlier.statement.before):
-            break
-        sentence.insert(0, earlier)
-    else:
-        return
-    opening = sentence[0].statement.before
-    if len(earlier.trees) > 1 or earlier.trees[0] is None or not _HAS.search(opening):
-        return
-    for subject in filter(is_generic, each(earlier.trees[0])):
-        if word["variance"]:
-            yield Moment(
-                subject,
-                "variance",
-                value,
-                source=Relation("=", Covariance(subject, subject), value),
-                offset=line.offset,
-            )
+        if _MOMENT.search(earlier.statement.before) or _DIMENSIONAL.match(earlier.statement.after):
+            words = f"{earlier.statement.before} {words}"
+        elif earlier.trees[0] is not None and _HAS.search(words):
+            for subject in filter(is_generic, each(earlier.trees[0])):
+                moment = Covariance(subject, subject) if word["variance"] else Expectation(subject)
+                yield from stated(Relation("=", moment, value), line.offset)
+                yield from [Random(subject, independent=True)] if _INDEPENDENT.search(words) else []
+            return
         else:
-            yield Moment(
-                subject, "mean", value, source=Relation("=", Expectation(subject), value), offset=line.offset
-            )
-        if _INDEPENDENT.search(opening):
-            yield Random(subject, independent=True)
+            return
 
 
 def _first_clause(words: str) -> str:

@@ -146,6 +146,7 @@ class Assembly:
             family = next((stem(member) for member in members if index in member.indices), None)
             if family is not None and index not in self._scope.names.sizes:
                 ends = self._scope.range_of(family) or self._scope.range_of(index)
+                ends = None if ends and index in free_symbols(ends[1]) else ends
                 low, high = map(self._translation.core, ends) if ends else (ONE, self._notes.unnamed_size())
                 relation = self._fitter.fit(Reduction("all", index, relation, low, high))
         self._constraints[relation] = None

@@ -18,6 +18,7 @@ from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Apply,
     Call,
@@ -26,10 +27,12 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Neg,
+    Num,
     Outcome,
     Pow,
     Relation,
     Sym,
+    minus,
 )
 
 
@@ -121,6 +124,18 @@ class Describer:
         for moment in reversed(list(self._facts.find(Moment, self._symbol))):
             self._notes.use(moment)
             known = self._with_moment(known, moment)
+        return self._with_mean_square(known) if known.mean and not known.variance else known
+
+    def _with_mean_square(self, known: Randomness) -> Randomness:
+        """Beside a known mean, `E[X^2]` gives the variance."""
+        for condition in self._facts.find(Condition, self._symbol):
+            match condition.relation:
+                case Relation("=", Expectation(Pow(subject, Num(2)), ()), value) if (
+                    subject == self._member and known.mean
+                ):
+                    square = self._translation.core(value)
+                    if not square.holds(Expectation, Covariance):
+                        return replace(known, variance=minus(square, Pow(known.mean, TWO)))
         return known
 
     def _dummy(self, letter: str, like: Variable | None) -> Sym:
@@ -189,6 +204,8 @@ class Describer:
 
     def _with_moment(self, known: Randomness, fact: Moment) -> Randomness:
         value, fitter = self._for_member(fact.subject, fact.value), self._fitter
+        if value.holds(Expectation, Covariance) and self._symbol in free_symbols(value):
+            return known  # the page defines the value as this very moment
         if fact.which == "mean":
             return replace(known, mean=fitter.alike((self._member, fitter.fit(value)))[1])
         spread = Covariance(self._member, self._member)

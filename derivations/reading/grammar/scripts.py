@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from derivations.formula.tree import (
     ONE,
+    ZERO,
     Apply,
     Derivative,
     Expr,
@@ -224,7 +225,9 @@ def _transposes(parser: Parser, owner: Item, script: Item) -> bool:
 
 def scripted(parser: Parser, base: Expr, owner: Item, start: int) -> Expr:
     """A bracket, number or fraction that begins at offset `start`, with the scripts of `owner`."""
-    if owner.sub:
+    if plain(owner.sub or ()) == "+":
+        base = Apply("max", (ZERO, base), span=Span(start, max(owner.end, owner.sub_end)))
+    elif owner.sub:
         label, indices = subscript(parser, owner)
         indices = (Sym(label, span=span_of(owner.sub)), *indices) if label else indices
         base = Index(base, indices, span=Span(start, max(owner.end, owner.sub_end)))

@@ -110,7 +110,7 @@ def _reciprocal(tree: t.Expr, scope: Scope) -> Poly:
 @meaning(t.Pow)
 def _power(tree: t.Pow, scope: Scope) -> Value:
     match tree:
-        case t.Pow(t.Apply("norm", (vector,) | (vector, t.TWO)), t.TWO):
+        case t.Pow(t.Apply("norm", (vector,)), t.TWO):
             return squared_norm(scope.value(vector))
         case t.Pow(t.Sym() as matrix, times) if scope.is_square(matrix):
             return _matrix_power(as_array(scope.unsquared(matrix)), scope.scalar(times) * 2)

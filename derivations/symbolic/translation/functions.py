@@ -92,12 +92,12 @@ _SCALAR: dict[str, Callable[..., Poly]] = {
 _DOMAINS = {"log": POSITIVE, "sqrt": NONNEGATIVE}
 
 
-def _norm(value: Value, order: Value = TWO) -> Poly:
+def _norm(value: Value, order: Value | None = None) -> Poly:
     is_vector = SINGLE in (as_array(value).rows, as_array(value).columns)
-    if not isinstance(order, Poly) or not (is_vector or order == TWO):
-        raise OutOfScopeError
-    if order == TWO:
+    if order is None or (is_vector and order == TWO):
         return sqrt(squared_norm(value))
+    if not isinstance(order, Poly) or not is_vector:
+        raise OutOfScopeError
     powers = entrywise(absolute if order == ONE else lambda x: positive_power(x, order), value)
     return sum_of_entries(powers) if order == ONE else positive_power(sum_of_entries(powers), inverse(order))
 
@@ -119,6 +119,8 @@ def _applied(tree: t.Apply, scope: Scope) -> Value:
     name = tree.function
     if name == "indicator":
         return truth(tree.args[0], scope)
+    if name == "matrix_exp":
+        raise OutOfScopeError
     args = [scope.value(arg) for arg in tree.args]
     if name in _OF_ARRAYS:
         return _OF_ARRAYS[name](*args)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from flint import acb, arb, arb_mat, ctx
+from flint import acb, acb_mat, arb, arb_mat, ctx
 
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
@@ -268,8 +268,23 @@ def _hadamard(left: Value, right: Value) -> Value:
     return matrix(*shape(left), [a * b for a, b in zip(entries(left), entries(right), strict=True)])
 
 
-def _norm(value: Value, order: Value = 2) -> Value:
-    if order == 2:
+def _operator_norm(value: Value, order: Value) -> Value:
+    if order == 1 or is_infinite(order):
+        lines = table(transpose(value) if order == 1 else value)
+        return max((sum(map(abs, line)) for line in lines), key=lambda size: ball(size).mid())
+    if order != 2:
+        raise UnsettledError("this norm of a matrix has no closed form")
+    gram = transpose(value) * value if value.nrows() >= value.ncols() else value * transpose(value)
+    squares = acb_mat(gram).eig(multiple=True, nonstop=True)
+    if not all(square.is_finite() for square in squares):
+        raise UnsettledError("the singular values could not be told apart")
+    return _sqrt(max((square.real for square in squares), key=arb.mid))
+
+
+def _norm(value: Value, order: Value = None) -> Value:
+    if order is not None and shape(value)[1] > 1:
+        return _operator_norm(value, order)
+    if order is None or order == 2:
         return _sqrt(sum(entry * entry for entry in entries(value)))
     if is_infinite(order):
         return max(map(abs, entries(value)))
@@ -350,6 +365,7 @@ PLAIN: dict[str, Builtin] = {
     "det": _det,
     "rank": _rank,
     "norm": _norm,
+    "matrix_exp": lambda value: value.exp() if type(value) is arb_mat else ball(value).exp(),
 }
 
 KINKED_ENTRYWISE: dict[str, Builtin] = {"abs": _abs, "sign": _sign, "floor": _floor, "ceil": _ceil}
@@ -359,5 +375,6 @@ KINKED: dict[str, Builtin] = {"mod": _mod, "max": partial(_extreme, 1), "min": p
 COSTS = {
     "gamma": 5, "factorial": 3, "digamma": 15, "erf": 10, "erfc": 10, "erfinv": 100, "zeta": 100,
     "polygamma": 200, "lower_gamma": 50, "regularised_beta": 200, "bessel_i": 50, "rank": 50, "kron": 50,
+    "matrix_exp": 200,
 }  # fmt: skip
 """The units of work in the functions that are slower than a product."""
