@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import sympy
 
     from derivations.estimation.derivation import Derivation
-    from derivations.estimation.model import Estimation
+    from derivations.estimation.model import AnyEstimation
     from derivations.kernels.kernel import Kernel
 
 __all__ = ["Report", "Verdict", "Worked", "check", "check_file", "derive", "kernel", "show"]
@@ -140,9 +140,9 @@ class Worked:
 
 
 class Estimator(Worked):
-    derivation: Estimation
+    derivation: AnyEstimation
 
-    def fit(self, **data: Any) -> dict[str, float]:
+    def fit(self, **data: Any) -> dict[str, Any]:
         """The estimates for these data, by parameter name."""
         return self.derivation.fit(**data)
 

@@ -7,7 +7,16 @@ from functools import lru_cache
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
-from derivations.estimation.notation import BAR, Bracket, Column, Expectation, Inner, Partial, Variance
+from derivations.estimation.notation import (
+    BAR,
+    Bracket,
+    Column,
+    Expectation,
+    Inner,
+    Member,
+    Partial,
+    Variance,
+)
 
 _WIDE = (ExprWithLimits, sp.exp, sp.log, Expectation, Variance, Partial, Inner, Bracket)
 """Factors that stand beside a fraction rather than on top of it."""
@@ -28,8 +37,8 @@ def is_negative(term: sp.Expr) -> bool:
 
 def is_plain_data(term: sp.Expr) -> bool:
     """Whether it is made of observations and counts, with no parameter."""
-    members = term.atoms(sp.Indexed)
-    rest = term.xreplace(dict.fromkeys(members, sp.Dummy(integer=True))).free_symbols
+    members = term.atoms(sp.Indexed, Member)
+    rest = term.xreplace(dict.fromkeys(term.atoms(sp.Indexed), sp.Dummy(integer=True))).free_symbols
     return bool(members) and all(name.is_integer for name in rest)
 
 
@@ -48,7 +57,7 @@ def _term_rank(term: sp.Expr) -> tuple[object, ...]:
 
 
 def data_degree(term: sp.Basic) -> float:
-    if isinstance(term, sp.Indexed | sp.MatrixSymbol | Column):
+    if isinstance(term, sp.Indexed | sp.MatrixSymbol | Column | Member):
         return 1
     degrees = [data_degree(part) for part in term.args]
     if term.is_Pow and term.exp.is_Integer and term.exp > 0:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from derivations.context.standalone import quantity
-from derivations.estimation.notation import Column, is_square
+from derivations.estimation.notation import Column, Member, Symmetric, is_square
 from derivations.estimation.printing import tex
 from derivations.formula import names
 from derivations.formula.symbols import stem
@@ -18,6 +18,7 @@ from derivations.reading.formulas import read_expression
 if TYPE_CHECKING:
     from derivations.kernels.kernel import Kernel
 
+_IDENTITY = Sym("I", "bold")
 _PLAIN_LETTERS = [*"abcqrsuvwxyz", "alpha", "eta", "kappa", "lambda", "mu", "nu", "xi", "rho", "tau", "omega"]
 """Names that the reader never takes for a function, a constant or an index."""
 
@@ -29,7 +30,8 @@ def python_name(name: sp.Basic) -> str:
 
 
 def _written(name: sp.Basic) -> Sym:
-    tree = read_expression(tex(name.base.label if name.is_Indexed else name))
+    family = sp.Symbol(str(name.args[0])) if isinstance(name, Member) else name
+    tree = read_expression(tex(name.base.label if name.is_Indexed else family))
     base = tree.base if isinstance(tree, Pow) else tree
     letter = stem(base)
     if letter is None:
@@ -52,5 +54,21 @@ def compile_expression(expression: sp.Basic) -> Kernel:
     stand_ins = {s: sp.Symbol(letters.pop(0), **s.assumptions0) for s in scalars}
     tree = read_expression(tex(expression.xreplace(stand_ins)))
     tree = replace(tree, {read_expression(tex(stand_in)): _written(s) for s, stand_in in stand_ins.items()})
-    vectors = [v for v in sp.ordered(expression.atoms(sp.MatrixSymbol)) if v.cols == 1 and v.rows.is_Symbol]
-    return compile_kernel(quantity(tree, [rf"{tex(v)} \in \mathbb{{R}}^{{{tex(v.rows)}}}" for v in vectors]))
+    for identity in expression.atoms(sp.Identity):  # Alone, it has no neighbour to take its size from.
+        tree = replace(tree, {_IDENTITY: Index(_IDENTITY, (read_expression(tex(identity.rows)),))})
+    arrays = sp.ordered(expression.atoms(sp.MatrixSymbol, Member))
+    shaped = [a for a in arrays if a.rows.is_Symbol and (a.cols == 1 or isinstance(a, Symmetric))]
+    # Beside a matrix, a plain capital would be taken for another.
+    capitals = [
+        s
+        for s in sp.ordered(expression.free_symbols)
+        if shaped and s.is_Symbol and not s.is_Matrix and s.name.isupper()
+    ]
+    givens = [*map(space_of, shaped), *(rf"{tex(s)} \in \mathbb{{R}}" for s in capitals)]
+    return compile_kernel(quantity(tree, givens))
+
+
+def space_of(array: sp.MatrixExpr) -> str:
+    """A vector's or a matrix's shape, as a given."""
+    sizes = r" \times ".join(tex(size) for size in array.shape if size != 1)
+    return rf"{tex(array)} \in \mathbb{{R}}^{{{sizes}}}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import sympy as sp
 
+from derivations.estimation.compiling import compile_expression, python_name
 from derivations.estimation.notation import Equation, Partial
 from derivations.estimation.printing import tex
 from derivations.estimation.rule import Rule
@@ -126,10 +127,12 @@ class Derivation:
         zero = sp.ZeroMatrix(*left.args[1].shape) if by_vector else sp.S.Zero
         return self.work(Equation(left, zero), *rules, number=number).right
 
+    def keep(self, pattern: str, values: Iterable[tuple[sp.Basic, sp.Basic]]) -> None:
+        """Add a result for each parameter, whose Python name fills the pattern."""
+        self.results |= {pattern.format(python_name(p).rstrip("_")): value for p, value in values}
+
     def kernel(self, result: str | sp.Basic) -> Kernel:
         """A result, by name or as an expression, as a NumPy function."""
-        from derivations.estimation.compiling import compile_expression
-
         if isinstance(result, str) and result not in self.results:
             raise ValueError(f"there is no result {result!r}: choose from {', '.join(self.results)}")
         expression = self.results[result] if isinstance(result, str) else result

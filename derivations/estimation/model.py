@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
-import sympy as sp
-
-from derivations.estimation.compiling import python_name
 from derivations.estimation.derivation import Derivation
 from derivations.estimation.inference.accuracy import Assessor
 from derivations.estimation.inference.information import fisher_information
 from derivations.estimation.inference.likelihood import Objective, log_likelihood, log_posterior
 from derivations.estimation.inference.maximum import maximise, scores
 from derivations.estimation.inference.moments import Moments
-from derivations.estimation.models.reading import read_model
+from derivations.estimation.models.reading import model_of
 from derivations.estimation.models.record import Model
+from derivations.estimation.models.statements import read_written
 from derivations.estimation.models.trials import Trials
 from derivations.estimation.notation import accented, labelled
+from derivations.estimation.vectors.categories import CategoryEstimation, counts_categories
+from derivations.estimation.vectors.estimation import VectorEstimation
+from derivations.estimation.vectors.gaussian import is_of_a_vector, read_gaussian
+from derivations.estimation.vectors.regression import has_predictor, read_regression
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+AnyEstimation: TypeAlias = "Estimation | VectorEstimation | CategoryEstimation"
 
 
 def derive_model(
@@ -28,10 +32,18 @@ def derive_model(
     given: Iterable[str] = (),
     estimate: Iterable[str] = (),
     prior: str | Sequence[str] | None = None,
-) -> Estimation:
+) -> AnyEstimation:
     """Derive the estimators of the parameters named in `estimate`, or of them all."""
     priors = [prior] if isinstance(prior, str) else list(prior or ())
-    return Estimation(read_model(model, list(given), list(estimate), priors))
+    written = read_written(model, list(given), priors)
+    wanted = [name.strip() for text in estimate for name in text.split(",")]
+    if counts_categories(written):
+        return CategoryEstimation(written, wanted)
+    if is_of_a_vector(written.model):
+        return VectorEstimation(read_gaussian(written, wanted))
+    if has_predictor(written):
+        return VectorEstimation(read_regression(written, wanted))
+    return Estimation(model_of(written, wanted))
 
 
 class Estimation(Derivation):
@@ -60,7 +72,7 @@ class Estimation(Derivation):
         names = {parameter: accented(parameter, "hat") for parameter in model.parameters}
         self._maximum = maximise(self, model, trials, likelihood, slopes, names)
         self.results["log_likelihood"] = likelihood.value
-        self._keep("score_{}", slopes.items())
+        self.keep("score_{}", slopes.items())
         self._keep_estimates("{}_hat")
         self._assess(model, Moments(model, trials))
         return likelihood
@@ -86,13 +98,10 @@ class Estimation(Derivation):
             return
         assessor = Assessor(model, maximum.solution, known, information)
         found = {p: accuracy for p in self.model.parameters if (accuracy := assessor.assess(self, p))}
-        self._keep("bias_{}", ((p, accuracy.bias) for p, accuracy in found.items()))
-        self._keep("variance_{}", ((p, accuracy.variance) for p, accuracy in found.items()))
+        self.keep("bias_{}", ((p, accuracy.bias) for p, accuracy in found.items()))
+        self.keep("variance_{}", ((p, accuracy.variance) for p, accuracy in found.items()))
 
     def _keep_estimates(self, pattern: str) -> None:
         solution = self._maximum.solution
         values = ((p, solution.resolved(p, stably=True)) for p in self.model.parameters)
-        self._keep(pattern, ((p, value) for p, value in values if not value.has(*solution.unsolved)))
-
-    def _keep(self, pattern: str, values: Iterable[tuple[sp.Symbol, sp.Expr]]) -> None:
-        self.results |= {pattern.format(python_name(p).rstrip("_")): value for p, value in values}
+        self.keep(pattern, ((p, value) for p, value in values if not value.has(*solution.unsolved)))

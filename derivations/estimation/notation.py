@@ -12,6 +12,7 @@ from typing import Self
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.symbol import Str
 from sympy.printing.latex import greek_letters_set
 
 BAR = sp.Symbol(r"\mid")
@@ -28,7 +29,7 @@ def symbol(latex: str, **assumptions: bool) -> sp.Symbol:
 def accented(original: sp.Symbol, accent: str) -> sp.Symbol:
     r"""With an accent on its letter: `\sigma^2` with "hat" is `\hat{\sigma}^2`."""
     letter, scripts = _letter_and_scripts(original)
-    return sp.Symbol(rf"\{accent}{{{letter}}}{scripts}", **original.assumptions0)
+    return _renamed(original, rf"\{accent}{{{letter}}}{scripts}")
 
 
 def labelled(original: sp.Symbol, label: str) -> sp.Symbol:
@@ -36,7 +37,15 @@ def labelled(original: sp.Symbol, label: str) -> sp.Symbol:
     letter, scripts = _letter_and_scripts(original)
     if "_" in scripts:
         return accented(original, "tilde")
-    return sp.Symbol(rf"{letter}_{{\mathrm{{{label}}}}}{scripts}", **original.assumptions0)
+    return _renamed(original, rf"{letter}_{{\mathrm{{{label}}}}}{scripts}")
+
+
+def _renamed(original: sp.Symbol, name: str) -> sp.Symbol:
+    return (
+        original.func(name, *original.shape)
+        if original.is_Matrix
+        else sp.Symbol(name, **original.assumptions0)
+    )
 
 
 def _letter_and_scripts(original: sp.Symbol) -> tuple[str, str]:
@@ -67,6 +76,10 @@ class Expectation(Operator):
 
 class Variance(Operator):
     """`Variance(value)`."""
+
+
+class Covariance(Operator):
+    """`Covariance(column)`: only a name for the matrix, to stand on the left of a line."""
 
 
 class Partial(Operator):
@@ -116,6 +129,45 @@ class Column(sp.MatrixExpr):  # type: ignore[misc]
     @property
     def shape(self) -> tuple[sp.Expr, sp.Expr]:
         return self.args[2], sp.S.One
+
+
+class Member(sp.MatrixExpr):  # type: ignore[misc]
+    """`Member(name, index, size)`: one of a family of vectors, such as x_n."""
+
+    def __new__(cls, name: str | Str, index: sp.Expr, size: sp.Expr) -> Self:
+        member: Self = sp.Basic.__new__(cls, Str(str(name)), index, size)
+        return member
+
+    @property
+    def shape(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.args[2], sp.S.One
+
+
+class Symmetric(sp.MatrixSymbol):  # type: ignore[misc]
+    """A positive definite matrix."""
+
+    def _eval_transpose(self) -> Self:
+        return self
+
+
+class MatrixSum(sp.MatrixExpr):  # type: ignore[misc]
+    """`MatrixSum(term, (index, low, high))`. SymPy's own sum of matrices passes for a scalar."""
+
+    @property
+    def function(self) -> sp.MatrixExpr:
+        return self.args[0]
+
+    @property
+    def limits(self) -> tuple[sp.Tuple]:
+        return (self.args[1],)
+
+    @property
+    def variables(self) -> list[sp.Symbol]:
+        return [self.args[1][0]]
+
+    @property
+    def shape(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.function.rows, self.function.cols
 
 
 def normal(point: sp.Expr, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:

@@ -23,16 +23,21 @@ from derivations.estimation.notation import (
     BAR,
     Bracket,
     Column,
+    Covariance,
     Equation,
     Expectation,
     Extreme,
     Inner,
     Largest,
+    MatrixSum,
+    Member,
     Partial,
     Variance,
     is_square,
 )
 
+_GREEDY = ExprWithLimits | sp.log | Partial
+"""What would swallow a factor that follows it."""
 _TALL = (r"\frac", r"\sum", r"\prod", r"\int", r"\sqrt", r"\binom", r"\left", r"\begin")
 
 
@@ -43,9 +48,9 @@ def tex(expression: sp.Basic) -> str:
 
 def _rename_nested(expression: sp.Basic, taken: frozenset[sp.Symbol] = frozenset()) -> sp.Basic:
     """A sum inside another over the same index gets an index of its own."""
-    if not expression.has(sp.Sum, Extreme):
+    if not expression.has(sp.Sum, MatrixSum, Extreme):
         return expression
-    if isinstance(expression, sp.Sum | Extreme):
+    if isinstance(expression, sp.Sum | MatrixSum | Extreme):
         for index in taken.intersection(expression.variables):
             expression = expression.xreplace({index: spare_index(expression, taken)})
         taken |= set(expression.variables)
@@ -56,6 +61,11 @@ def _rename_nested(expression: sp.Basic, taken: frozenset[sp.Symbol] = frozenset
 def spare_index(expression: sp.Basic, taken: Iterable[sp.Symbol] = ()) -> sp.Symbol:
     used = {s.name for s in (*expression.atoms(sp.Symbol), *taken)}
     return sp.Symbol(next(name for name in "mjlkirsuv" if name not in used), integer=True)
+
+
+def _is_row(expr: sp.Expr) -> bool:
+    """SymPy spreads a transpose over the terms of a sum."""
+    return bool(expr.is_Matrix and expr.rows == 1 and expr.cols != 1)
 
 
 def _fenced(latex: str, opening: str = "(", closing: str = ")") -> str:
@@ -94,7 +104,8 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
         first, *rest = (self._print(term) for term in ordered_terms(expr))
         return str(first + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in rest))
 
-    _print_MatAdd = _print_Add
+    def _print_MatAdd(self, expr: sp.MatAdd) -> str:
+        return self._print_Transpose(sp.Transpose(expr.T)) if _is_row(expr) else self._print_Add(expr)
 
     def _print_Mul(self, expr: sp.Expr) -> str:
         coefficient, rest = expr.as_coeff_Mul()
@@ -102,8 +113,13 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
 
     def _print_MatMul(self, expr: sp.MatMul) -> str:
         scalar, matrices = expr.as_coeff_matrices()
+        is_greedy = any(isinstance(factor, _GREEDY) for factor in sp.Mul.make_args(scalar))
         front = self._operand(scalar) if scalar.is_Add else self._print(scalar)
-        return {"1": "", "-1": "-"}.get(front, front + " ") + " ".join(map(self._operand, matrices))
+        if is_greedy:
+            front = "-" * front.startswith("-") + _fenced(front.removeprefix("-"))
+        *inner, last = matrices
+        parts = [_fenced(self._print(m)) if isinstance(m, MatrixSum) else self._operand(m) for m in inner]
+        return {"1": "", "-1": "-"}.get(front, front + " ") + " ".join([*parts, self._operand(last)])
 
     def _product(self, coefficient: sp.Expr, factors: list[sp.Expr]) -> str:
         sign = "-" if coefficient.is_extended_negative else ""
@@ -129,14 +145,13 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
         return f"{fraction} {self._row(beside, alone=False)}" if beside else fraction
 
     def _row(self, factors: Sequence[sp.Expr], *, alone: bool) -> str:
-        """Factors side by side. A sum or a log would swallow what follows it, so it is fenced."""
+        """Factors side by side."""
         if not factors:
             return "1"
         if alone and len(factors) == 1:
             return str(self._print(factors[0]))
         *front, last = sorted(factors, key=factor_rank)
-        greedy = ExprWithLimits | sp.log | Partial
-        parts = [_fenced(self._print(f)) if isinstance(f, greedy) else self._operand(f) for f in front]
+        parts = [_fenced(self._print(f)) if isinstance(f, _GREEDY) else self._operand(f) for f in front]
         parts.append(self._operand(last))
         return parts[0] + "".join((r" \cdot " if part[0].isdigit() else " ") + part for part in parts[1:])
 
@@ -144,7 +159,7 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
         latex = str(self._print(expr))
         return (
             _fenced(latex)
-            if (expr.is_Add and shared_denominator(expr) == 1) or latex.startswith("-")
+            if (expr.is_Add and not _is_row(expr) and shared_denominator(expr) == 1) or latex.startswith("-")
             else latex
         )
 
@@ -152,7 +167,15 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
         """Something that can take a superscript or a factorial sign."""
         latex = str(self._print(expr))
         closed = (
-            sp.Symbol | sp.Indexed | sp.MatrixSymbol | Column | AppliedUndef | Expectation | sp.Abs | sp.gamma
+            sp.Symbol
+            | sp.Indexed
+            | sp.MatrixSymbol
+            | Column
+            | Member
+            | AppliedUndef
+            | Expectation
+            | sp.Abs
+            | sp.gamma
         )
         plain = isinstance(expr, closed | sp.NumberSymbol) or (expr.is_Integer and expr >= 0)
         return latex if plain and not is_square(expr) else _fenced(latex)
@@ -182,7 +205,7 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
     def _print_log(self, expr: sp.log) -> str:
         (value,) = expr.args
         bare = value.is_Atom or isinstance(
-            value, sp.Indexed | sp.Product | AppliedUndef | sp.gamma | sp.binomial | sp.Abs
+            value, sp.Indexed | sp.Determinant | sp.Product | AppliedUndef | sp.gamma | sp.binomial | sp.Abs
         )
         return rf"\ln {self._print(value)}" if bare else rf"\ln{_fenced(self._print(value))}"
 
@@ -222,6 +245,9 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
     def _print_Column(self, expr: Column) -> str:
         return str(self._print(expr.args[0]) + _fenced(self._print(expr.args[1])))
 
+    def _print_Member(self, expr: Member) -> str:
+        return f"{expr.args[0]}_{_script(self._print(expr.args[1]))}"
+
     def _fold(self, command: str, expr: ExprWithLimits) -> str:
         signs = (
             f"{command}_{_script(self._print(index))}"
@@ -233,6 +259,8 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
 
     def _print_Sum(self, expr: sp.Sum) -> str:
         return self._fold(r"\sum", expr)
+
+    _print_MatrixSum = _print_Sum
 
     def _print_Product(self, expr: sp.Product) -> str:
         return self._fold(r"\prod", expr)
@@ -261,10 +289,14 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
     def _print_Variance(self, expr: Variance) -> str:
         return r"\operatorname{var}" + _fenced(self._print(expr.args[0]), "[", "]")
 
+    def _print_Covariance(self, expr: Covariance) -> str:
+        return r"\operatorname{cov}" + _fenced(self._print(expr.args[0]), "[", "]")
+
     def _print_Partial(self, expr: Partial) -> str:
         body, *variables = expr.args
         if variables[0].is_Matrix:
-            return rf"\nabla_{{{self._print(variables[0])}}} {self._operand(body)}"
+            order = f"^{len(variables)}" * (len(variables) > 1)
+            return rf"\nabla_{{{self._print(variables[0])}}}{order} {self._operand(body)}"
         top = r"\partial" + (f"^{len(variables)}" if len(variables) > 1 else "")
         powers = sp.Mul(*variables).as_powers_dict()
         bottom = r" \, ".join(
@@ -280,7 +312,7 @@ class _BookPrinter(LatexPrinter):  # type: ignore[misc]
         scalar, right = right.as_coeff_mmul() if right.is_MatMul else (1, right)
         if scalar != 1:
             return str(self._print(scalar * Inner(left, right)))
-        if left == right and not isinstance(left, sp.MatrixSymbol):
+        if left == right and not isinstance(left, sp.MatrixSymbol | Member):
             return rf"\left\lVert {self._print(left)} \right\rVert^2"
         return rf"{self._base(left)}^{{\mathsf{{T}}}} {self._operand(right)}"
 

@@ -7,3 +7,7 @@ class KernelError(ValueError):
 
 class ArgumentError(ValueError, TypeError):
     """A kernel's arguments do not fit its formula: in value or, as for a missing one, in kind."""
+
+
+class SingularError(ArgumentError):
+    """A matrix that the formula inverts has no inverse."""

@@ -18,7 +18,7 @@ from derivations.formula.tree import Derivative, Expr
 from derivations.kernels.arguments import signature_of
 from derivations.kernels.binding import Binder
 from derivations.kernels.counts import with_counts
-from derivations.kernels.errors import ArgumentError, KernelError
+from derivations.kernels.errors import ArgumentError, KernelError, SingularError
 from derivations.kernels.lowering.nodes import GRID, check_computable, lower
 from derivations.kernels.stable import stabilise
 from derivations.kernels.writing.source import source_names, write_source
@@ -50,7 +50,7 @@ class Kernel:
             return self._on_grid(values, gridded) if gridded else self._functions[()](*values)
         except np.linalg.LinAlgError:
             matrices = [p.name for p in self.signature.parameters if p.dimensions] or self.parameters
-            raise ArgumentError(
+            raise SingularError(
                 f"a matrix to invert is singular, for this {' and '.join(matrices)}"
             ) from None
 

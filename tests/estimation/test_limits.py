@@ -41,7 +41,7 @@ def test_it_stops_and_says_why(model, given, reason, absent):
         ("x + 1", {}, "is not a model"),
         (r"x_n \sim \mathrm{Zork}(a)", {}, "we know no law"),
         (r"x_n \sim \mathcal{N}(0, 1)", {}, "no parameter"),
-        (r"t_n \sim \mathcal{N}(\mathbf{w}^T \mathbf{x}_n, 1)", {}, "scalars"),
+        (r"t_n \sim \mathrm{Exp}(\mathbf{w})", {}, "is a vector"),
         (r"t_n \sim \mathcal{N}(g(x_n, a), 1)", {}, "g is not defined"),
         (r"p(x \mid a) = 2 a e^{-a x}", {"given": ["x > 0"]}, "adds up to 2"),
         (r"p(x \mid a) = a e^{-a x}", {"given": ["0 < x < 1"]}, "not 1"),

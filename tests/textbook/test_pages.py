@@ -24,6 +24,13 @@ MODELS = {
     "typed": {"model": r"p(x \mid \theta) = \theta x^{\theta - 1}", "given": ["0 < x < 1"]},
     "Pareto": {"model": r"p(x \mid a) = a x_m^a / x^{a + 1}", "given": [r"x \ge x_m"]},
     "no closed form": {"model": r"x_n \sim \mathrm{Gam}(a, b)"},
+    "vector": {"model": r"x_n \sim \mathcal{N}(\mu, \Sigma)"},
+    "weights": {
+        "model": r"t_n \sim \mathcal{N}(w^T x_n, \beta^{-1})",
+        "estimate": ["w"],
+        "prior": r"w \sim \mathcal{N}(0, \alpha^{-1} I)",
+    },
+    "categories": {"model": r"x_n \sim \mathrm{Cat}(\pi)", "prior": r"\pi \sim \mathrm{Dir}(\alpha)"},
     "boundary": {"model": r"x_n \sim \mathrm{Uniform}(0, \theta)"},
 }
 

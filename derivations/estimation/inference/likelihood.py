@@ -54,11 +54,7 @@ def _introduce(page: Derivation, model: Model) -> sp.Expr:
     facts += [f"{tex(condition)} > 0" for condition in joint]
     page.assume(*facts, *([rf"{tex(law.point)} \sim {law.latex}"] if law.name else support))
     page.section("The model")
-    rule = f"follows {_described(law)}" if law.name else "has the density"
-    page.say(
-        f"Each of $$ independent observations {rule}",
-        model.size,
-    )
+    page.say(f"Each of $$ independent observations {described(law)}", model.size)
     page.define(call, law.density)
     if not law.name:
         page.assume(rf"{tex(law.point)} \sim {tex(call)}")
@@ -75,8 +71,10 @@ def _facts(model: Model, names: Iterable[sp.Expr]) -> list[str]:
     return [fact for name in names for fact in model.ranges[name].facts(name)]
 
 
-def _described(law: Distribution) -> str:
-    return f"the {law.name} law ${law.latex}$" + (f", in which {law.convention}:" if law.convention else ":")
+def described(law: Distribution) -> str:
+    """The predicate of a sentence that leads up to the density."""
+    convention = f", in which {law.convention}" if law.convention else ""
+    return f"follows the {law.name} law ${law.latex}${convention}:" if law.name else "has the density"
 
 
 def _density_name(model: Model) -> type[sp.Function]:
@@ -107,9 +105,10 @@ def log_posterior(page: Derivation, model: Model, trials: Trials, likelihood: Ob
 
 
 def _introduce_prior(page: Derivation, model: Model, prior: Distribution) -> sp.Expr:
-    call = _density_name(model)(prior.point)
+    others = [p for p in model.parameters if p != prior.point and prior.density.has(p)]
+    call = _density_name(model)(prior.point, *([BAR, *others] if others else []))
     if prior.name:
-        page.say(f"The prior on $$ is {_described(prior)}", prior.point)
+        page.say(f"A priori, $$ {described(prior)}", prior.point)
     else:
         page.say("Up to a constant factor, the prior on $$ is", prior.point)
     page.define(call, prior.density)

@@ -73,7 +73,10 @@ class Alphabet:
         if letter is None:
             raise ModelError(f"{to_latex(written)} is not the name of a symbol")
         if letter.font == "bold":
-            raise ModelError(f"{to_latex(letter)} is a vector or a matrix: write the model out in scalars")
+            raise ModelError(
+                f"{to_latex(letter)} is a vector or a matrix, which can stand only in a Gaussian or "
+                r"categorical law, or in a product such as \mathbf w^T \mathbf x_n"
+            )
         if isinstance(written, Index) and self._written_index in (*written.indices, *written.upper):
             return self.member(written)
         if self._written_index in written.walk():

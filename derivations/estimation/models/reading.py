@@ -14,7 +14,7 @@ from derivations.estimation.models.alphabet import Alphabet, names_in, unsquared
 from derivations.estimation.models.bounds import Bounds
 from derivations.estimation.models.ranges import settled
 from derivations.estimation.models.record import Distribution, Family, Model, ModelError, Range
-from derivations.estimation.models.statements import Statement, Written, read_written
+from derivations.estimation.models.statements import Statement, Written
 from derivations.estimation.notation import symbol
 from derivations.estimation.printing import tex
 from derivations.formula.latex import to_latex
@@ -28,9 +28,8 @@ MOST_TERMS = 60
 """In any part of a density, once its brackets are multiplied out."""
 
 
-def read_model(source: str, given: Sequence[str], estimate: Sequence[str], priors: Sequence[str]) -> Model:
-    written = read_written(source, given, priors)
-    wanted = [name.strip() for text in estimate for name in text.split(",")]
+def model_of(written: Written, wanted: Sequence[str]) -> Model:
+    """`wanted` names the parameters to estimate, unless they all are."""
     alphabet, bounds = _alphabet(written, wanted), Bounds()
     for fact in written.facts:
         bounds.read(fact, alphabet)
@@ -85,7 +84,7 @@ def _named(call: LawCall, point: sp.Expr, alphabet: Alphabet, bounds: Bounds) ->
     """The prelude's formulas are read in their own letters, for which the model's values are then put."""
     law, letters, needs = call.law(scalar=True), Alphabet(Sym("")), Bounds()
     if law.point != "scalar":
-        raise ModelError(f"the {law.name} law is that of a {law.point}, and a model is made of scalars")
+        raise ModelError(f"the {law.name} law is that of a {law.point}, and we derive no estimator for it")
     *names, x, density, low, high = (
         letters.convert(read_expression(text))
         for text in (*law.parameters.split(","), "x", law.density, law.low, law.high)

@@ -10,59 +10,62 @@ from collections.abc import Mapping
 
 import sympy as sp
 
-from derivations.estimation.notation import Equation, Inner
+from derivations.estimation.notation import Equation, Inner, MatrixSum
 from derivations.estimation.rule import Rule, each, rule
 from derivations.estimation.rules.algebra import multiply_out
 
 
-def _factors(monomial: sp.MatrixExpr) -> tuple[sp.Expr, list[sp.MatrixExpr]]:
+def factors_of(monomial: sp.MatrixExpr) -> tuple[sp.Expr, list[sp.MatrixExpr]]:
     scalar, matrices = monomial.as_coeff_matrices() if monomial.is_MatMul else (sp.S.One, [monomial])
     return scalar, matrices
 
 
-def _terms(matrix: sp.MatrixExpr) -> list[sp.MatrixExpr]:
+def terms_of(matrix: sp.MatrixExpr) -> list[sp.MatrixExpr]:
     """Multiplied out, though not inside an inverse."""
     if isinstance(matrix, sp.MatAdd):
-        return [term for part in matrix.args for term in _terms(part)]
+        return [term for part in matrix.args for term in terms_of(part)]
     if not isinstance(matrix, sp.MatMul):
         return [matrix]
-    scalar, (first, *rest) = _factors(matrix)
-    tails = _terms(sp.MatMul(*rest) if len(rest) > 1 else rest[0]) if rest else [1]
-    return [scalar * head * tail for head in _terms(first) for tail in tails]
+    scalar, (first, *rest) = factors_of(matrix)
+    tails = terms_of(sp.MatMul(*rest) if len(rest) > 1 else rest[0]) if rest else [1]
+    return [scalar * head * tail for head in terms_of(first) for tail in tails]
 
 
-def _added(terms: list[sp.MatrixExpr], rows: sp.Expr, columns: sp.Expr) -> sp.MatrixExpr:
+def added(terms: list[sp.MatrixExpr], rows: sp.Expr, columns: sp.Expr) -> sp.MatrixExpr:
     return sum(terms, sp.ZeroMatrix(rows, columns))
 
 
 def affine_parts(column: sp.MatrixExpr, unknown: sp.MatrixSymbol) -> tuple[sp.MatrixExpr, sp.MatrixExpr]:
     """The A and b of `column = A unknown + b`."""
-    terms = _terms(column)
+    terms = terms_of(column)
     for term in terms:
-        if term.count(unknown) > 1 or (term.has(unknown) and _factors(term)[1][-1] != unknown):
+        if term.count(unknown) > 1 or (term.has(unknown) and factors_of(term)[1][-1] != unknown):
             raise ValueError(f"{column} is not linear in {unknown}")
     slopes = [_without_last(term) for term in terms if term.has(unknown)]
     rest = [term for term in terms if not term.has(unknown)]
-    return _added(slopes, column.rows, unknown.rows), _added(rest, column.rows, 1)
+    return added(slopes, column.rows, unknown.rows), added(rest, column.rows, 1)
 
 
 def _without_last(term: sp.MatrixExpr) -> sp.MatrixExpr:
-    scalar, (*front, last) = _factors(term)
+    scalar, (*front, last) = factors_of(term)
     return scalar * (sp.MatMul(*front).doit() if front else sp.Identity(last.rows))
 
 
 def gradient(scalar: sp.Expr, unknown: sp.MatrixSymbol) -> sp.MatrixExpr:
-    """By the chain rule, through each scalar product."""
-    if any(total.has(unknown) for total in scalar.atoms(sp.Sum)):
-        raise ValueError("write the sums in matrix form before taking a gradient")
-    masks = {inner: sp.Dummy() for inner in sp.ordered(scalar.atoms(Inner))}
+    """By the chain rule, through each scalar product and each sum."""
+    masks = {inner: sp.Dummy() for inner in sp.ordered(scalar.atoms(Inner, sp.Sum)) if inner.has(unknown)}
     terms = []
     for inner, mask in masks.items():
         outer = scalar.xreplace(masks).diff(mask).xreplace({m: i for i, m in masks.items()})
+        if outer == 0:
+            continue
+        if isinstance(inner, sp.Sum):
+            terms.append(outer * MatrixSum(gradient(inner.function, unknown), *inner.limits))
+            continue
         left, right = inner.args
         pairs = [(2, left, right)] if left == right else [(1, left, right), (1, right, left)]
         terms += [count * outer * affine_parts(a, unknown)[0].T * b for count, a, b in pairs]
-    return _added(terms, unknown.rows, 1)
+    return added(terms, unknown.rows, 1)
 
 
 def stack(rows: Mapping[sp.Expr, sp.MatrixSymbol]) -> Rule:
@@ -89,22 +92,22 @@ def expand_products(expression: sp.Basic) -> sp.Basic:
     if isinstance(expression, Equation):
         return Equation(*map(expand_products, expression.args))
     if expression.is_Matrix:
-        return _added(_terms(expression), *expression.shape)
+        return added(terms_of(expression), *expression.shape)
     return sp.Add(*multiply_out(each(Inner, _bilinear)(expression)))
 
 
 def _bilinear(inner: Inner) -> sp.Expr:
-    left, right = map(_terms, inner.args)
+    left, right = map(terms_of, inner.args)
     return sp.Add(*(_word(a, b) for a in left for b in right))
 
 
 def _word(left: sp.MatrixExpr, right: sp.MatrixExpr) -> sp.Expr:
     """A product of two monomials, written alike whichever came first."""
-    left, right = sorted((left, right), key=lambda side: -len(_factors(side)[1]))
-    scalar, (*front, last) = _factors(left)
+    left, right = sorted((left, right), key=lambda side: -len(factors_of(side)[1]))
+    scalar, (*front, last) = factors_of(left)
     for matrix in front:
         right = matrix.T * right
-    other, matrices = _factors(right)
+    other, matrices = factors_of(right)
     return scalar * other * Inner(last, sp.MatMul(*matrices).doit())
 
 

@@ -11,12 +11,13 @@ _SIGNS = LETTERS | {
     "sum": "∑", "prod": "∏", "int": "∫", "partial": "∂", "nabla": "∇", "infty": "∞", "mid": "|", "sim": "~",
     "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "neq": "≠", "in": "∈", "cdot": "·", "ldots": "…",
     "Rightarrow": "⇒", "propto": "∝", "lVert": "‖", "rVert": "‖", "|": "‖", "star": "*", "times": "×",
-    "quad": " ", ",": " ", ";": " ", "!": "", "left": "", "right": "", "\\": ";", "exp": "exp ",
+    "succ": "≻", "quad": " ", ",": " ", ";": " ", "!": "", "left": "", "right": "", "\\": ";", "exp": "exp ",
 }  # fmt: skip
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "widetilde": "\u0303"}
 _FONTS = {"mathrm", "mathbf", "boldsymbol", "mathsf", "mathcal", "mathbb", "operatorname", "text"}
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᴰᴷᵀᴸᴺᴹⁱʲᵏᵐⁿˣ*"
 _SMALL = {
-    "^": dict(zip("0123456789+−=()TLNMijkmnx*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵀᴸᴺᴹⁱʲᵏᵐⁿˣ*", strict=True)),
+    "^": dict(zip("0123456789+−=()DKTLNMijkmnx*", _RAISED, strict=True)),
     "_": dict(zip("0123456789+−=()ijklmn", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ᵢⱼₖₗₘₙ", strict=True)),
 }
 

@@ -1,0 +1,96 @@
+"""The numerical search for scalar parameters that have no closed form."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import islice, product
+from typing import TypeAlias
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from derivations.estimation.compiling import python_name
+from derivations.estimation.data import Data, Point
+from derivations.estimation.models.record import Range
+
+_Place: TypeAlias = NDArray[np.float64]
+"""A number on the whole line for each parameter, which is mapped onto its range."""
+
+
+@dataclass(frozen=True)
+class Search:
+    data: Data
+    objective: sp.Expr
+    scores: Mapping[sp.Expr, sp.Expr]
+    spans: Mapping[sp.Expr, Range]
+    """Of the parameters to search for."""
+    complete: Callable[[Point], Point]
+    """Adds the best values of all the other parameters."""
+
+    def maximum(self) -> Point:
+        """Climb from the best of a few guesses. Then solve for a zero score, which gives twice the digits."""
+        if not self.spans:
+            return self.complete({})
+        from scipy import optimize
+
+        sample = self.data.sample
+        guesses = (0.0, float(np.median(sample)), 1.0, -1.0, math.log(np.std(sample) or 1))
+        start = min(map(np.array, islice(product(guesses, repeat=len(self.spans)), 625)), key=self._cost)
+        if math.isinf(self._cost(start)):
+            raise self._failure()
+        options = {
+            "xatol": 1e-9 * max(1, np.abs(start).max()),
+            "fatol": math.inf,
+            "maxiter": 2000 * len(start),
+            "initial_simplex": start + np.vstack([0 * start, np.diag(np.maximum(0.5, np.abs(start) / 20))]),
+        }
+        climbed = optimize.minimize(self._cost, start, method="Nelder-Mead", options=options)  # type: ignore[call-overload]
+        if any(self.scores[p].has(sp.sign) for p in self.spans):
+            return self._at(
+                start if math.isclose(self._cost(start), climbed.fun, rel_tol=1e-13) else climbed.x
+            )
+        polished = optimize.root(self._slopes, climbed.x, tol=1e-13).x
+        if not (np.allclose(polished, climbed.x, rtol=1e-3, atol=1e-3) and self._is_peak(polished)):
+            raise self._failure()
+        return self._at(polished)
+
+    def _failure(self) -> ValueError:
+        names = ", ".join(map(python_name, self.spans))
+        return ValueError(f"the search found no maximum in {names}: for these data it may lie on a boundary")
+
+    def _at(self, place: _Place) -> Point:
+        return self.complete(
+            {p: _onto(span, u) for (p, span), u in zip(self.spans.items(), place, strict=True)}
+        )
+
+    def _cost(self, place: _Place) -> float:
+        cost = -float(self.data.value(self.objective, self._at(place)))
+        return cost if math.isfinite(cost) else math.inf
+
+    def _slopes(self, place: _Place) -> list[float]:
+        point = self._at(place)
+        return [float(self.data.value(self.scores[p], point)) for p in self.spans]
+
+    def _is_peak(self, place: _Place) -> bool:
+        """A search that runs off towards a supremum ends on a plateau, or where the rest have none."""
+        cost = self._cost(place)
+        steps = [sign * step for step in np.diag(0.05 * (1 + np.abs(place))) for sign in (1, -1)]
+        return all(
+            self._cost(near) - cost > 1e-11 * (1 + abs(cost))
+            and all(np.isfinite(value).all() for value in self._at(near).values())
+            for near in (place + step for step in (*steps, 0.05 * place + 0.01))
+        )
+
+
+def _onto(span: Range, place: float) -> float:
+    low, high = (
+        float(end) if end.is_number else sign * math.inf for end, sign in ((span.low, -1), (span.high, 1))
+    )
+    if math.isfinite(high - low):
+        return low + (high - low) * float(1 / (1 + np.exp(-place)))
+    if math.isfinite(low):
+        return low + float(np.exp(place))
+    return high - float(np.exp(place)) if math.isfinite(high) else float(place)
