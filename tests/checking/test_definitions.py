@@ -86,6 +86,10 @@ DEFINITIONS = {
         Gradient descent on $f(w) = \frac{a}{2} w^2$ takes the step
         $$ w_{t+1} = w_t - \eta f'(w_t) = (1 «-¦+» \eta a) w_t. $$
     """,
+    "a running mean": r"""
+        Let $m_n = \frac1n \sum_{i=1}^n x_i$. It can be updated in place:
+        $$ m_{n+1} = m_n + \frac{1}{«n + 1¦n»} (x_{n+1} - m_n). $$
+    """,
     "a name on the right": r"""
         $$ \sum_{i=1}^n (x_i - \bar x)^2 =: S_{xx} $$
         $$ \sum_{i=1}^n x_i^2 = S_{xx} «+¦-» n \bar x^2 $$

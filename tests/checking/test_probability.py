@@ -32,6 +32,10 @@ LAWS = {
         Let $X \sim \mathcal{N}(a, s^2)$ and $Y \sim \mathcal{N}(b, t^2)$. Their difference has
         $$ \mathrm{Var}(X - Y) = s^2 «+¦-» t^2. $$
     """,
+    "a variable known by its moments": r"""
+        Suppose only that $E[X] = \mu$ and $\mathrm{Var}(X) = \sigma^2$. Then
+        $$ E[(X - c)^2] = \sigma^2 «+¦-» (\mu - c)^2. $$
+    """,
     "a standardised variable": r"""
         Let $X \sim \mathcal{N}(\mu, \sigma^2)$ and $Z = \frac{X - \mu}{\sigma}$. Then $E[Z] = «0¦1»$ and
         $$ \mathrm{Var}(Z) = \frac{1}{«\sigma^2¦\sigma»} \mathrm{Var}(X) = 1. $$

@@ -36,7 +36,7 @@ SOLVING = {
         \begin{aligned}
         p &= \frac{1}{1 + e^{-z}} \\
         \Leftrightarrow e^{-z} &= \frac{«1 - p¦1 + p»}{p} \\
-        \Leftrightarrow z &= \ln«\frac{p}{1 - p}».
+        \Leftrightarrow z &= \ln«\frac{p}{1 - p}¦\frac{1 - p}{p}».
         \end{aligned}
         $$
     """,
@@ -61,7 +61,7 @@ SOLVING = {
         $$ \ell = -\frac{n}{2} \ln(2\pi\sigma^2) - \frac{1}{2\sigma^2} \sum_{i=1}^n r_i^2 $$
         Differentiate by the variance:
         $$ \frac{\partial \ell}{\partial \sigma^2}
-           = -\frac{n}{2\sigma^2} + \frac{1}{2«\sigma^4»} \sum_{i=1}^n r_i^2 = 0 $$
+           = -\frac{n}{2\sigma^2} + \frac{1}{2«\sigma^4¦\sigma^3»} \sum_{i=1}^n r_i^2 = 0 $$
         and solve:
         $$ \hat\sigma^2 = «\frac{1}{n}¦\frac{2}{n}» \sum_{i=1}^n r_i^2. $$
     """,
@@ -107,11 +107,14 @@ SOLVING = {
         \end{aligned}
         $$
     """,
+    "a normalising constant": r"""
+        $$ \int_0^2 c x^2 \, dx = 1 \Rightarrow \frac{8c}{3} = «1¦2» \Rightarrow c = \frac38 $$
+    """,
     "two parameters in turn": r"""
         $$ \ell(\mu, v) = -\frac{n}{2} \ln v - \frac{1}{2v} \sum_{i=1}^n (x_i - \mu)^2 $$
         First the mean:
         $$ \frac{\partial \ell}{\partial \mu} = \frac1v \sum_{i=1}^n (x_i - \mu) = 0 \Rightarrow \hat\mu
-           = «\bar x» $$
+           = «\bar x¦n \bar x» $$
         Then the variance:
         $$ \frac{\partial \ell}{\partial v}
            = -\frac{n}{2v} + \frac{1}{«2v^2¦v^2»} \sum_{i=1}^n (x_i - \mu)^2 = 0 $$
@@ -126,12 +129,12 @@ SOLVING = {
         With $\ell(\lambda) = k \ln\lambda - n\lambda$,
         $$ \ell'(\lambda) = \frac{k}{\lambda} - n = 0 \Rightarrow \hat\lambda = \frac{k}{n}. $$
         It is a maximum, since
-        $$ \ell''(\lambda) = -\frac{k}{«\lambda^2»}. $$
+        $$ \ell''(\lambda) = -\frac{k}{«\lambda^2¦\lambda»}. $$
     """,
     "the method of moments": r"""
         Let $X \sim \mathcal{U}(0, \theta)$, so $E[X]
         = «\theta / 2¦\theta / 3»$. Matching it to the sample mean,
-        $$ \frac{\hat\theta}{2} = \bar x \Rightarrow \hat\theta = «2 \bar x». $$
+        $$ \frac{\hat\theta}{2} = \bar x \Rightarrow \hat\theta = «2 \bar x¦\bar x / 2». $$
     """,
     "a posterior mode": r"""
         $$ g(\theta) = (k + a - 1) \ln\theta + (n - k + b - 1) \ln(1 - \theta) $$

@@ -40,6 +40,10 @@ SHAPES = {
         ## Many dimensions
         For $a, x \in \mathbb{R}^d$ we have $(a^T x)^2 = x^T «a a^T¦a^T a» x$.
     """,
+    "an orthogonal matrix": r"""
+        Let $Q \in \mathbb{R}^{n \times n}$ with $Q^T Q = I$, and $x \in \mathbb{R}^n$. Then
+        $$ \|Qx\|^2 = x^T Q^T Q x = «\|x\|^2¦\|x\|». $$
+    """,
     "an eigenvector": r"""
         Suppose $A v = \lambda v$. Then
         $$ A^2 v = \lambda A v = «\lambda^2» v. $$
@@ -48,7 +52,7 @@ SHAPES = {
         Let $y = X\beta + \varepsilon$ with $\varepsilon \sim \mathcal{N}(0, \sigma^2 I)$, and $\hat\beta
         = (X^T X)^{-1} X^T y$.
         $$ E[\hat\beta] = «\beta¦2\beta» $$
-        $$ \mathrm{Cov}(\hat\beta) = \sigma^2 «(X^T X)^{-1}» $$
+        $$ \mathrm{Cov}(\hat\beta) = \sigma^2 «(X^T X)^{-1}¦X^T X» $$
     """,
     "a trace": r"""
         $$ \mathbf{x}^T \mathbf{A} \mathbf{y} = \operatorname{tr}(\mathbf{A} «\mathbf{y} \mathbf{x}^T») $$

@@ -14,14 +14,28 @@ from derivations.checking.step import Step, Verdict
 from derivations.context.knowledge.domains import is_generic, numeric
 from derivations.context.knowledge.facts import Definition, key_of
 from derivations.context.knowledge.lines import Line
+from derivations.context.knowledge.naming import OPAQUE
 from derivations.context.knowledge.stating import defining
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
+from derivations.context.posing import without_constant
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Call, Const, Covariance, Derivative, Expectation, Expr, Pow, Relation
+from derivations.formula.symbols import replace as swap
+from derivations.formula.tree import (
+    Call,
+    Const,
+    Covariance,
+    Derivative,
+    Expectation,
+    Expr,
+    Pow,
+    Relation,
+    Sym,
+)
 
 _RECALLED = 3
 """How many equations back a row may look for the one that it solves."""
+_SOME_CONSTANT = Sym("const", accents=(OPAQUE,))
 _ASIDES = ("for", "if", "or")
 
 
@@ -149,6 +163,7 @@ class Argument:
             ledger.take(line, Relation("=", name, good[sound[-1]]), passing=passing)
             if sound != later:
                 ledger.take_unconfirmed(line, Relation("=", name, good[later[-1]]))
+        self._record_up_to_a_constant(chain)
         wrong = [line.trees[place] for place, form in exact.items() if form.wrong]
         if wrong and wrong[-1]:
             ledger.suspect(line, Relation("=", head, wrong[-1]))
@@ -160,6 +175,19 @@ class Argument:
         )
         if not is_passing and numeric(head) is None:
             ledger.forms[head] += chain.forms.values()
+
+    def _record_up_to_a_constant(self, chain: Chain) -> None:
+        """`L(w) = ... + const` defines L well enough to differentiate it."""
+        line, (place, form) = chain.line, next(reversed(chain.forms.items()))
+        head, value = line.trees[0], line.trees[place]
+        if head is None or value is None or form.wrong or form.doubtful or not line.is_equation:
+            return
+        if (
+            without_constant(value) != value
+            and self._ledger.is_fresh(head)
+            and not self._ledger.names.is_probability(head)
+        ):
+            self._ledger.take(line, Relation("=", head, swap(value, {Const("const"): _SOME_CONSTANT})))
 
     def _is_stationary(self, chain: Chain) -> bool:
         return is_stationary(chain.line) or (chain.has(Role.SOLVING) and self._equations[-1].is_stationary)

@@ -1,19 +1,17 @@
-"""An equation that nothing bore out: it is a definition, a condition, a gap in what we know, or a slip."""
+"""An equation that nothing bore out: is it a gap in what we know, or a slip?"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 from enum import Enum, auto
-from fractions import Fraction
-from functools import partial
 
-from derivations.checking.attempts import Attempt, attempt
+from derivations.checking.attempts import Attempt
 from derivations.checking.conditions import CONDITION_KINDS, Rescue, find_rescue
 from derivations.checking.pages.chain import Role, Ruling
 from derivations.checking.pages.evidence import Evidence, weigh
 from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
+from derivations.checking.pages.rounding import may_be_rounded
 from derivations.checking.pages.slips import (
     PLAIN_SLIPS,
     Slip,
@@ -22,32 +20,24 @@ from derivations.checking.pages.slips import (
     telling_mend,
     visible_slip,
 )
-from derivations.checking.pages.solving import is_solution_of, is_stationary
+from derivations.checking.pages.stipulations import as_a_condition, as_new_names
 from derivations.checking.pages.suggestions import suggest
-from derivations.checking.verdict import confirmed, refuted
-from derivations.context.knowledge.domains import SCALES, is_generic, is_name, is_zero, numeric
-from derivations.context.knowledge.facts import Definition, Distributed
-from derivations.context.knowledge.kinds import SCALAR, is_identity
+from derivations.checking.verdict import confirmed
+from derivations.context.knowledge.domains import is_name, numeric
+from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.stating import defining
 from derivations.context.laws import density_call
-from derivations.context.page.prose import introduces, supposes
+from derivations.context.page.prose import supposes
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
-    Add,
     Call,
     Covariance,
+    Density,
     Derivative,
-    Div,
     Expectation,
     Expr,
     Integral,
-    Matrix,
-    Num,
-    Relation,
     Sym,
-    apply,
-    minus,
-    number,
 )
 
 UNEQUAL = "this line does not equal the one before"
@@ -66,10 +56,8 @@ class Footing(Enum):
 
 
 class Failure:
-    def __init__(
-        self, link: Link, hearing: Hearing | None, solving: Hearing | None, fresh: bool, restated: bool
-    ) -> None:
-        self._link, self._hearing, self._solving, self._fresh = link, hearing, solving, fresh
+    def __init__(self, link: Link, hearing: Hearing, fresh: bool, restated: bool) -> None:
+        self._link, self._hearing, self._fresh = link, hearing, fresh
         self._footing = Footing.CHAIN if link.place else Footing.RESTATED if restated else self._own_footing()
 
     def _own_footing(self) -> Footing:
@@ -79,18 +67,23 @@ class Failure:
         return Footing.NONE
 
     def ruling(self) -> Ruling:
-        link = self._link
-        if self._solving is not None and (ruling := self._unsolved(self._solving)):
+        link, evidence = self._link, self._link.weigh(self._hearing)
+        if (
+            self._footing is Footing.RESTATED
+            and self._hearing.claim.sides[0].span.start < link.ledger.section_start
+        ):
+            evidence = replace(evidence, is_distant=True)
+        if ruling := as_a_condition(link, evidence):
             return ruling
-        if self._hearing is None:
-            return link.assumed("a definition")
-        evidence = self._weighed(self._hearing)
-        if ruling := self._not_a_claim(self._hearing, evidence):
+        if self._fresh and not self._is_computed(evidence):
+            return self._against_the_rules(evidence) or link.assumed("a definition")
+        if ruling := as_new_names(link, self._hearing):
             return ruling
-        if self._is_rounded(evidence):
+        if may_be_rounded(link.left, link.right, evidence):
             return link.undecided(r"it is not exact, but the decimals may be rounded: \approx would say so")
         suspicious = (
             self._footing is not Footing.NONE
+            or self._fresh
             or self._may_be_identity()
             or self._follows_from_definitions(evidence)
         )
@@ -113,153 +106,25 @@ class Failure:
             link.undecided(evidence.reason, suggestion=suggest(evidence, self._hearing.part)), failed=failed
         )
 
-    def as_posterior(self) -> Ruling | None:
-        """The density does not follow from the joint. That tells only if a small edit makes it."""
-        assert self._hearing is not None
-        evidence = replace(self._weighed(self._hearing), lone=())
-        slip = evidence.failed and telling_mend(evidence, evidence.failed, in_chain=False, places=(1,))
+    def _is_computed(self, evidence: Evidence) -> bool:
+        """Whether a left side that looks like a new name has a value all the same, as a named density has."""
+        left, problem = self._link.left, evidence.problem
+        if not isinstance(left, Call) or density_call(left):
+            return isinstance(left, Call)
+        is_usual = self._link.ledger.definition_of(left) is not None
         return (
-            self._refutation(evidence, slip, "this density does not follow from the joint one")
-            if slip
-            else None
+            not is_usual
+            and evidence.is_clean
+            and problem is not None
+            and not problem.claim.holds(Call, Density)
         )
 
-    def _not_a_claim(self, hearing: Hearing, evidence: Evidence) -> Ruling | None:
-        link = self._link
-        if self._sets_to_zero() and (evidence.unknowns or not evidence.is_clean):
-            return link.assumed("a condition", Role.CONDITION)
-        if (
-            link.place == 0
-            and is_name(link.left)
-            and numeric(link.right) is not None
-            and link.ledger.is_fresh(link.left)
-        ):
-            return link.assumed("a case")
-        if self._fresh and not self._restates_a_law():
-            if evidence.failed and breaks_the_rules(link.left, link.right, evidence.failed):
-                slip = telling_mend(replace(evidence, lone=()), evidence.failed, in_chain=True, places=(1,))
-                return self._refutation(evidence, slip, "this is against the rules of probability")
-            return link.assumed("a definition")
-        if (
-            link.place == 0
-            and not link.is_goal
-            and introduces(link.line)
-            and link.ledger.definition_of(link.left)
-        ):
-            return link.assumed("a new definition", Role.REDEFINITION)
-        is_moment = (
-            link.place == 0
-            and isinstance(link.left, Expectation | Covariance)
-            and is_generic(link.left.children[0])
-        )
-        if link.ledger.is_fresh(link.right) and self._is_new(link.right) and not is_moment:
-            return link.assumed("a definition", Role.NAMING)
-        entries = self._named_entries(hearing)
-        return replace(link.assumed("it names the entries"), facts=entries) if entries else None
-
-    def _weighed(self, hearing: Hearing) -> Evidence:
-        link, evidence = self._link, weigh(hearing)
-        failed = evidence.failed
-        if (
-            failed
-            and failed.misshapen
-            and not link.ledger.has_declared_shapes(hearing.claim.named(failed.scope))
-        ):
-            return replace(evidence, failed=None)
-        facts = failed.posed.facts if failed and failed.posed else ()
-        earlier = hearing.claim.sides[0].span.start < link.ledger.section_start
-        distant = any(link.ledger.is_distant(f) for f in facts if isinstance(f, Definition | Distributed))
-        return replace(evidence, is_distant=distant or (earlier and self._footing is Footing.RESTATED))
-
-    def _is_rounded(self, evidence: Evidence) -> bool:
-        """People write = for numbers that they have rounded, also on the way to the result."""
-        decimals = [
-            node
-            for side in (self._link.left, self._link.right)
-            for node in side.walk()
-            if isinstance(node, Num) and node.places
-        ]
-        if not decimals or evidence.failed is None or evidence.unknowns:
-            return False
-        near = replace(
-            evidence.failed.claim, join=partial(_nearly_equal, decimals[-1].places, len(decimals) > 1)
-        )
-        return attempt(near, evidence.failed.scope, evidence.failed.hold).holds
-
-    def _unsolved(self, solving: Hearing) -> Ruling | None:
-        """A row that does not follow from the one before may be the next equation of a system."""
-        link, evidence, premise = self._link, weigh(solving), self._link.equations[-1]
-        if is_stationary(link.line):
+    def _against_the_rules(self, evidence: Evidence) -> Ruling | None:
+        link, failed = self._link, evidence.failed
+        if failed is None or not breaks_the_rules(link.left, link.right, failed):
             return None
-        arrow = link.statement.joint in ("implies", "iff")
-        evidence = replace(evidence, lone=tuple(atom for atom in evidence.lone if self._may_matter(atom)))
-        failed = None if premise.has_slip else evidence.failed
-        sure = failed and failed.testimony and (not failed.testimony.partly or link.statement.joint == "iff")
-        foreign = tuple(
-            atom
-            for atom in evidence.lone
-            if atom in free_symbols(link.left) or atom in free_symbols(link.right)
-        )
-        if failed and sure and not evidence.doubt and link.line not in link.ledger.outline.alternatives:
-            slip = telling_mend(replace(evidence, lone=foreign), failed, in_chain=False, places=(3, 2))
-            slip = None if slip and slip.is_trivial else slip
-            bound = premise.is_stationary or (arrow and link.ledger.scope.kinds.of(link.left) is SCALAR)
-            if slip or (
-                evidence.is_clean
-                and evidence.is_plain
-                and premise.is_open
-                and bound
-                and link.statement.joint != "iff"
-            ):
-                reason = "this equation does not follow from the one before"
-                return replace(self._refutation(evidence, slip, reason), role=Role.SOLVING)
-        claimed = not self._fresh or is_solution_of(premise, link.line) or (arrow and premise.is_open)
-        if claimed and (arrow or (premise.is_open and (premise.is_stationary or not foreign))):
-            reason = evidence.doubt or "we could not derive it from the equation before"
-            return link.undecided(reason, Role.SOLVING)
-        return None
-
-    def _may_matter(self, atom: Hashable) -> bool:
-        """A variance that multiplies a whole equation vanishes as it is solved."""
-        written = {*free_symbols(self._link.left), *free_symbols(self._link.right)}
-        return not isinstance(atom, Sym) or atom in written or atom.letter not in SCALES
-
-    def _sets_to_zero(self) -> bool:
-        link = self._link
-        if is_zero(link.right) and (is_stationary(link.line) or supposes(link.line) or link.statement.inline):
-            return True
-        if link.place == 0 and link.line in link.ledger.outline.premises and numeric(link.right) is not None:
-            return True
-        is_moment = isinstance(link.left, Expectation | Covariance)
-        return link.place == 0 and (is_zero(link.left) or is_zero(link.right)) and not is_moment
-
-    def _restates_a_law(self) -> bool:
-        left = self._link.left
-        return isinstance(left, Call) and density_call(left) is not None
-
-    def _is_new(self, name: Expr) -> bool:
-        ledger = self._link.ledger
-        if not isinstance(name, Call):
-            if is_identity(name) or (
-                "bar" in (stem(name) or Sym("")).accents and self._link.line in ledger.outline.premises
-            ):
-                return False
-            return self._link.sign.defines or ledger.seen.isdisjoint(free_symbols(name))
-        unseen = ledger.names.is_probability(name) or stem(name.function) not in ledger.seen
-        return unseen and density_call(name) is None and all(map(is_name, name.args))
-
-    def _named_entries(self, hearing: Hearing) -> tuple[Relation, ...]:
-        """Of two matrices that are set equal, one may have a new name where the other has a formula."""
-        ledger = self._link.ledger
-        left, right = hearing.claim.named(ledger.scope).children[:2]
-        definition = ledger.definition_of(left)
-        left = definition.body if definition else left
-        if not isinstance(left, Matrix) or not isinstance(right, Matrix):
-            return ()
-        pairs = zip(left.children, right.children, strict=True) if _layout(left) == _layout(right) else ()
-        both_ways = (pair for one, other in pairs for pair in ((one, other), (other, one)))
-        named = ((name, value) for name, value in both_ways if is_name(name) and not is_name(value))
-        return tuple(Relation("=", *pair) for pair in named if ledger.is_fresh(pair[0]) and defining(*pair))
+        slip = telling_mend(replace(evidence, lone=()), failed, in_chain=True, places=(1,))
+        return link.refuted(failed, slip, "this is against the rules of probability")
 
     def _may_be_identity(self) -> bool:
         link = self._link
@@ -305,16 +170,16 @@ class Failure:
             self._link.left, self._link.right, failed
         )
         if (slip or lawless or self._fails_plainly(evidence)) and not evidence.holds_literally():
-            return self._refutation(evidence, slip, self._complaint())
+            return self._link.refuted(failed, slip, self._complaint())
         return None
 
     def _under_conditions(self, evidence: Evidence) -> Ruling | None:
         """It fails even under the page's conditions, and there a plain slip explains it."""
-        failed = self._hearing.constrained if self._hearing else None
+        failed = self._hearing.constrained
         if failed is None or evidence.doubt or evidence.is_distant or supposes(self._link.line):
             return None
         slip = plain_mend(failed)
-        return slip and self._refutation(replace(evidence, failed=failed), slip, self._complaint())
+        return slip and self._link.refuted(failed, slip, self._complaint())
 
     def _rescued(self, rescue: Rescue) -> Ruling:
         link = self._link
@@ -326,13 +191,9 @@ class Failure:
         footing = self._footing
         if footing is Footing.CHAIN and (visible := visible_slip(evidence)):
             return visible
-        places = (1,) if self._fresh or footing is Footing.NONE or evidence.doubt else (1, 0)
-        if (
-            footing is not Footing.CHAIN
-            and isinstance(self._link.left, Call)
-            and len(self._link.left.args) > 1
-        ):
-            places = (1,)
+        left = self._link.left
+        is_head = footing is not Footing.CHAIN and isinstance(left, Call) and len(left.args) > 1
+        places = (1,) if self._fresh or is_head or footing is Footing.NONE or evidence.doubt else (1, 0)
         slip = telling_mend(
             evidence, failed, footing in (Footing.CHAIN, Footing.NONE) or self._link.is_goal, places
         )
@@ -371,27 +232,6 @@ class Failure:
         return (
             evidence.is_clean and evidence.is_plain and evidence.unknowns != 1 and self._looks_like_identity()
         )
-
-    def _refutation(self, evidence: Evidence, slip: Slip | None, reason: str) -> Ruling:
-        assert evidence.failed is not None
-        if slip is None:
-            return Ruling(refuted(self._link.step, evidence.failed, reason))
-        reason = f"{reason}: {slip.description}" if slip.description else reason
-        return Ruling(
-            refuted(replace(self._link.step, blame=slip.blame), evidence.failed, reason, slip.repair)
-        )
-
-
-def _layout(matrix: Matrix) -> list[int]:
-    return [len(row) for row in matrix.rows]
-
-
-def _nearly_equal(places: int, accumulated: bool, left: Expr, right: Expr) -> Expr:
-    """To within a unit in the last place, and a twentieth more if rounded numbers went into it."""
-    allowance: Expr = number(Fraction(1, 10**places))
-    if accumulated:
-        allowance = Add((allowance, Div(apply("abs", right), number(20))))
-    return Relation("<", apply("abs", minus(left, right)), allowance)
 
 
 def _is_quantity(tree: Expr) -> bool:

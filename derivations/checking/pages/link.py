@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from derivations.checking.attempts import between
+from derivations.checking.attempts import Attempt, between
 from derivations.checking.pages.chain import Chain, Role, Ruling
+from derivations.checking.pages.evidence import Evidence, weigh
 from derivations.checking.pages.inquiry import Hearing, Inquiry
-from derivations.checking.pages.slips import hides_a_slip
+from derivations.checking.pages.slips import Slip, hides_a_slip
 from derivations.checking.pages.solving import Equation
 from derivations.checking.step import Step, Verdict
-from derivations.checking.verdict import confirmed
+from derivations.checking.verdict import confirmed, refuted
+from derivations.context.knowledge.facts import Definition, Distributed
 from derivations.context.knowledge.naming import as_latex
 from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form, Ledger
@@ -71,6 +73,25 @@ class Link:
         if hides_a_slip(hearing):
             return replace(hearing, success=None, failures=[t for t in hearing.failures if not t.is_special])
         return hearing
+
+    def weigh(self, hearing: Hearing) -> Evidence:
+        """Shapes that we only inferred refute nothing, and distant facts count for less."""
+        evidence = weigh(hearing)
+        failed = evidence.failed
+        if (
+            failed
+            and failed.misshapen
+            and not self.ledger.has_declared_shapes(hearing.claim.named(failed.scope))
+        ):
+            return replace(evidence, failed=None)
+        facts = failed.posed.facts if failed and failed.posed else ()
+        meanings = (fact for fact in facts if isinstance(fact, Definition | Distributed))
+        return replace(evidence, is_distant=any(map(self.ledger.is_distant, meanings)))
+
+    def refuted(self, failed: Attempt, slip: Slip | None, reason: str) -> Ruling:
+        slip = slip or Slip()
+        reason = f"{reason}: {slip.description}" if slip.description else reason
+        return Ruling(refuted(replace(self.step, blame=slip.blame), failed, reason, slip.repair))
 
     def assumed(self, reason: str, role: Role = Role.LINK) -> Ruling:
         return Ruling(replace(self.step, verdict=Verdict.ASSUMED, reason=reason), role)

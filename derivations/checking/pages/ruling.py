@@ -11,7 +11,8 @@ from derivations.checking.pages.failure import UNEQUAL, Failure
 from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
 from derivations.checking.pages.posteriors import by_normalising
-from derivations.checking.pages.solving import follows, premises
+from derivations.checking.pages.solving import follows, premises, stationarity
+from derivations.checking.pages.unsolved import unsolved_optimum, unsolved_posterior, unsolved_row
 from derivations.checking.step import Repair, Verdict
 from derivations.checking.verdict import refuted
 from derivations.context.knowledge.domains import is_name
@@ -22,6 +23,7 @@ from derivations.context.page.ledger import Form
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Add,
+    Apply,
     Call,
     Const,
     Div,
@@ -123,9 +125,9 @@ def _equation(link: Link) -> Ruling:
     tight, loose = premises(link.ledger, link.line, link.equations, fresh) if link.place == 0 else (None, [])
     solving = tight and follows(link.ledger, tight, link.line, link.effort)
     if (
-        solving
+        tight
+        and solving
         and solving.success
-        and tight
         and (tight.is_open or link.statement.joint in ("implies", "iff"))
     ):
         return link.confirmed(solving, role=Role.SOLVING)
@@ -136,15 +138,33 @@ def _equation(link: Link) -> Ruling:
         )
         if ruling := _by_its_forms(link, hearing, latest, forms):
             return ruling
-    if posterior := by_normalising(link.ledger, link.line, link.place, link.effort):
-        if posterior.success:
-            return link.confirmed(posterior)
-        if fresh and (ruling := Failure(link, posterior, None, fresh=False, restated=False).as_posterior()):
-            return ruling
+    if ruling := _as_a_posterior(link, fresh):
+        return ruling
     for other in (solving, *(follows(link.ledger, premise, link.line, link.effort) for premise in loose)):
         if other and other.success:
             return link.confirmed(other, role=Role.SOLVING)
-    return Failure(link, hearing, solving, fresh=fresh, restated=latest is not None).ruling()
+    if tight and solving:
+        ruling = unsolved_row(link, tight, solving, fresh)
+    elif fresh and link.place == 0:
+        ruling = _as_an_optimum(link)
+    if ruling or hearing is None:
+        return ruling or link.assumed("a definition")
+    return Failure(link, hearing, fresh=fresh, restated=latest is not None).ruling()
+
+
+def _as_a_posterior(link: Link, fresh: bool) -> Ruling | None:
+    hearing = by_normalising(link.ledger, link.line, link.place, link.effort)
+    if hearing and hearing.success:
+        return link.confirmed(hearing)
+    return unsolved_posterior(link, hearing) if hearing and fresh else None
+
+
+def _as_an_optimum(link: Link) -> Ruling | None:
+    premise = stationarity(link.ledger, link.line)
+    if premise is None:
+        return None
+    hearing = follows(link.ledger, premise, link.line, link.effort)
+    return link.confirmed(hearing) if hearing.success else unsolved_optimum(link, hearing)
 
 
 def _by_its_forms(link: Link, hearing: Hearing, latest: Form | None, older: list[Form]) -> Ruling | None:
@@ -208,7 +228,10 @@ def _is_a_mere_detour(link: Link, basis: Form) -> bool:
     calls = [node for node in link.left.walk() if isinstance(node, Call)]
     kinds |= {Call, Index} if all(map(link.ledger.definition_of, calls)) else set()
     known = {symbol for tree in around for symbol in link.ledger.reach_of(tree)}
-    return kinds.issuperset(map(type, link.left.walk())) and all(
+    own = (
+        node for node in link.left.walk() if not (isinstance(node, Apply) and node.function == "transpose")
+    )
+    return kinds.issuperset(map(type, own)) and all(
         symbol in known or CALLED in symbol.accents for symbol in free_symbols(link.left)
     )
 

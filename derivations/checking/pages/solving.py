@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from derivations.checking.attempts import Claim, attempt, hear, prepare
@@ -15,10 +15,23 @@ from derivations.context.knowledge.lines import Line
 from derivations.context.meaning.expansion import Hold
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
+from derivations.context.posing import without_constant
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.symbols import replace as swap
-from derivations.formula.tree import ZERO, Call, Derivative, Expr, Logic, Neg, Pow, Relation, Sym, minus
+from derivations.formula.tree import (
+    ZERO,
+    Apply,
+    Call,
+    Derivative,
+    Expr,
+    Logic,
+    Neg,
+    Pow,
+    Relation,
+    Sym,
+    minus,
+)
 from derivations.reading.page import Side
 
 _WORK = 90_000
@@ -46,8 +59,7 @@ def is_stationary(line: Line) -> bool:
 
 def is_solution_of(premise: Equation, line: Line) -> bool:
     """Whether the line gives a value to an estimate of what the premise is solved for."""
-    left, head = line.trees[0], premise.line.trees[0]
-    name = stem(left.base if isinstance(left, Pow) else left) if left else None
+    name, head = _name_on_the_left(line), premise.line.trees[0]
     if name is None or head is None or not premise.is_stationary or plain(name) == name:
         return False
     variables = [node.variable for node in head.walk() if isinstance(node, Derivative) and node.variable]
@@ -87,7 +99,43 @@ def _isolates(ledger: Ledger, premise: Equation, line: Line) -> bool:
     """Whether the line follows an open equation at once, and says nothing but what one of its symbols is."""
     known = {symbol for tree in premise.line.trees if tree for symbol in ledger.reach_of(tree)}
     is_next = line.statement.formula == premise.line.statement.formula + 1 and not line.statement.inline
-    return premise.is_open and is_next and known.issuperset(_symbols(line))
+    return (
+        premise.is_open
+        and is_next
+        and all(not known.isdisjoint({symbol, plain(symbol)}) for symbol in _symbols(line))
+    )
+
+
+def stationarity(ledger: Ledger, line: Line) -> Equation | None:
+    """The equation that an estimate solves, where the page has an objective but sets nothing to zero."""
+    name = _name_on_the_left(line)
+    if name is None or (plain(name) == name and not _was_varied(ledger, name)):
+        return None
+    for head, forms in islice(reversed(ledger.forms.items()), _REACH):
+        call = head.args[0] if isinstance(head, Apply) and head.function == "log" else head
+        if (
+            isinstance(call, Call)
+            and plain(name) in free_symbols(call)
+            and forms
+            and forms[-1].offset >= ledger.section_start
+        ):
+            objective = forms[-1].side
+            if isinstance(objective.tree, Expr) and not forms[-1].wrong:
+                slope = Derivative(without_constant(objective.tree), plain(name))
+                return Equation(
+                    Side(objective.span, slope), Side(objective.span, ZERO), line, True, True, False
+                )
+    return None
+
+
+def _was_varied(ledger: Ledger, name: Sym) -> bool:
+    heads = islice(reversed(ledger.forms), _REACH)
+    return any(isinstance(head, Derivative) and head.variable == name for head in heads)
+
+
+def _name_on_the_left(line: Line) -> Sym | None:
+    left = line.trees[0]
+    return stem(left.base if isinstance(left, Pow) else left)
 
 
 def _is_recent(equation: Equation, line: Line) -> bool:

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import numeric
-from derivations.context.knowledge.facts import Definition, Distributed, Residual, Sized, key_of
+from derivations.context.knowledge.facts import Definition, Sized
 from derivations.context.knowledge.kinds import COLUMN, SCALAR
-from derivations.context.knowledge.naming import as_latex, called, listed, uncalled
+from derivations.context.knowledge.naming import as_latex, called, listed
 from derivations.context.knowledge.scope import Notes, Scope
-from derivations.context.meaning.matching import Bindings, is_particular, match, plain
+from derivations.context.meaning.lookup import Lookup
+from derivations.context.meaning.matching import Bindings, plain
 from derivations.context.meaning.sequences import Sequences, recurs, with_plain_scripts
-from derivations.context.meaning.usual import array_of, entries_of, usual_definitions
+from derivations.context.meaning.usual import array_of, entries_of
 from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
 from derivations.formula.tree import (
     ONE,
     TWO,
-    Add,
     Apply,
     Call,
     Conditioned,
@@ -29,7 +28,6 @@ from derivations.formula.tree import (
     Expectation,
     Expr,
     Index,
-    Logic,
     Matrix,
     Neg,
     Num,
@@ -73,33 +71,24 @@ class Expander:
 
     def __init__(self, scope: Scope, notes: Notes, hold: Hold = hold_nothing) -> None:
         self._scope, self._notes, self._hold = scope, notes, hold
-        self._open: list[Definition] = []
+        self._lookup = Lookup(scope, notes)
         self._done: dict[tuple[int, Place], tuple[Expr, Expr]] = {}
-        self._ignored: set[Definition] = set()
         self._frozen: set[Sym] = set()
         self._sequences = Sequences()
-        self._is_fitting = self._averages = self._differentiates = False
 
     def expand(self, tree: Expr) -> Expr:
         # A derivative by a defined family's member is taken with the whole family as the variable.
         derivatives = (node.variable for node in tree.walk() if isinstance(node, Derivative))
         self._frozen.update(name for v in derivatives if isinstance(v, Index) and (name := stem(v)))
         self._sequences.note(tree)
-        kinds = {type(node) for node in tree.walk()}
-        self._differentiates |= Derivative in kinds
-        self._averages |= bool(kinds & {Expectation, Covariance})
-        self._is_fitting |= bool(kinds & {Derivative, Logic, UpTo})
+        self._lookup.note(tree)
         while True:
             try:
                 return self._expand(tree, Place())
             except CircularError as error:
-                self._ignored.add(min(error.circle, key=lambda definition: definition.offset or 0))
-                self._open.clear()
+                self._lookup.ignored.add(min(error.circle, key=lambda definition: definition.offset or 0))
+                self._lookup.open.clear()
                 self._done.clear()
-
-    def definition_of(self, term: Expr) -> Definition | None:
-        found = self._definition(term)
-        return found[0] if found else None
 
     def _expand(self, tree: Expr, place: Place) -> Expr:
         known = self._done.get((id(tree), place))
@@ -133,7 +122,7 @@ class Expander:
                 return self._defined(tree, place) or self._derivative(tree, place)
             case Expectation() | Covariance():
                 inside = place._replace(averaged=True)
-                if isinstance(tree, Expectation) and (density := _density_named_by(tree.over)):
+                if isinstance(tree, Expectation) and (density := _density_named_by(tree.over, self._scope)):
                     tree = tree.but(over=density)
                     inside = inside.hiding(*filter(None, map(_named, density.args)))
                 return self._defined(tree, place) or tree.map(lambda child: self._expand(child, inside))
@@ -247,7 +236,7 @@ class Expander:
         return is_known(family) and not is_known(array)
 
     def _defined(self, term: Expr, place: Place) -> Expr | None:
-        found = self._definition(term)
+        found = self._lookup.find(term)
         if found is None:
             return None
         definition, bindings = found
@@ -269,71 +258,16 @@ class Expander:
         self._notes.use(definition)
         return value
 
-    def _definition(self, term: Expr) -> tuple[Definition, Bindings] | None:
-        stated = [d for d in self._scope.facts.find(Definition, key_of(term)) if d not in self._ignored]
-        if stated and (law := self._scope.facts.latest(Distributed, stem(term))) and self._averages:
-            stated = [definition for definition in stated if (definition.offset or 0) >= (law.offset or 0)]
-        if not self._averages and self._scope.on_page:
-            stated = [definition for definition in stated if not self._is_model(definition)]
-            stated += self._scope.facts.find(Residual, key_of(term))[:1]
-        exact = (definition for definition in stated if definition.head == term)
-        for definition in chain(exact, stated, usual_definitions(term, self._scope, self._notes)):
-            bindings = match(definition, term, self._scope)
-            if bindings is not None and (bindings or definition.head == term or definition not in self._open):
-                return definition, bindings
-        return next(self._other_spellings(term), None)
-
-    def _is_model(self, definition: Definition) -> bool:
-        r"""Outside an expectation, `y = X\beta + \varepsilon` does not make the data vary with β."""
-        noise = stem(definition.body.terms[-1]) if isinstance(definition.body, Add) else None
-        if noise is None or not self._scope.on_page or noise.accents:
-            return False
-        return noise.letter.endswith("epsilon") or (
-            noise.letter in "Ee" and self._is_fitting and self._scope.is_random(noise)
-        )
-
-    def _other_spellings(self, term: Expr) -> Iterator[tuple[Definition, Bindings]]:
-        """`L` for `L(w)`, and `L(w)` for `L`."""
-        facts = self._scope.facts
-        if isinstance(term, Sym) and not self._is_variable(term):
-            for definition in facts.find(Definition, called(term)):
-                if (
-                    definition not in self._ignored
-                    and term not in free_symbols(definition.head)
-                    and (
-                        (self._differentiates and term.letter == "f")
-                        or not self._scope.names.is_probability(definition.head)
-                    )
-                ):
-                    yield definition, {}
-        elif isinstance(term, Call) and isinstance(term.function, Sym) and all(map(_named, term.args)):
-            for definition in facts.find(Definition, uncalled(term.function)):
-                usable = definition not in self._ignored and isinstance(definition.head, Sym)
-                usable &= not any(
-                    is_particular(arg) and arg not in definition.body.walk() for arg in term.args
-                )
-                if usable and not self._scope.names.is_probability(term):
-                    yield definition, {}
-
-    def _is_variable(self, name: Sym) -> bool:
-        """Whether a letter that also names a function stands for a number here, as in `\\sigma^2`."""
-        scope = self._scope
-        return (
-            name.letter == "sigma"
-            or scope.is_random(name)
-            or (name in scope.names.operands and not self._differentiates)
-        )
-
     def _instantiate(self, definition: Definition, bindings: Bindings, place: Place) -> Expr:
-        if definition in self._open:
-            raise CircularError(self._open[self._open.index(definition) :])
-        if len(self._open) > _DEPTH:
+        if definition in self._lookup.open:
+            raise CircularError(self._lookup.open[self._lookup.open.index(definition) :])
+        if len(self._lookup.open) > _DEPTH:
             raise MeaningError(f"the definitions are nested more than {_DEPTH} deep")
         arguments = {parameter: self._expand(argument, place) for parameter, argument in bindings.items()}
         inside = place.hiding(*(name for parameter in bindings if (name := _named(parameter))))
-        self._open.append(definition)
+        self._lookup.open.append(definition)
         body = self._expand(definition.body, inside)
-        self._open.pop()
+        self._lookup.open.pop()
         values: dict[Sym, Expr] = {}
         for parameter, argument in arguments.items():
             if isinstance(parameter, Pow) and isinstance(parameter.base, Sym):
@@ -376,10 +310,13 @@ def _twin_in(body: Expr, variable: Sym) -> Sym | None:
     return None if variable in symbols else next(twins, None)
 
 
-def _density_named_by(over: Expr | None) -> Call | None:
+def _density_named_by(over: Expr | None, scope: Scope) -> Call | None:
     r"""The `p(\beta \mid y)` of a subscript `\beta \mid y`, or of one that is that density."""
     if isinstance(over, Conditioned):
         return Call(called(Sym("p")), listed(over.value), over.given)
+    if isinstance(over, Sym) and over.letter in ("p", "q"):
+        heads = {definition.head for definition in scope.facts.find(Definition, called(over))}
+        over = heads.pop() if len(heads) == 1 else None
     return over if isinstance(over, Call) else None
 
 

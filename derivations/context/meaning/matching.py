@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from derivations.context.knowledge.domains import as_tree, numeric
 from derivations.context.knowledge.facts import Definition
+from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.naming import shift_of
 from derivations.context.knowledge.scope import Scope
 from derivations.context.shapes import size_sum
@@ -114,7 +115,17 @@ def _densities(definition: Definition, head: Call, term: Call, scope: Scope, fou
     """p(x) and p(y) are different functions, and the order of their arguments is free."""
     if len(head.args) == len(term.args) == 1 and head.given == term.given:
         named = isinstance(head.function, Index) or stem(term.args[0]) is None or not scope.on_page
-        if named and isinstance(head.args[0], Sym) and not _alike(head.args[0], term.args[0], scope, {}):
+        is_event = (
+            isinstance(head.args[0], Sym)
+            and is_capital(head.args[0])
+            and head.args[0] not in free_symbols(definition.body)
+        )
+        if (
+            named
+            and not is_event
+            and isinstance(head.args[0], Sym)
+            and not _alike(head.args[0], term.args[0], scope, {})
+        ):
             found[head.args[0]] = term.args[0]
             return True
     return _paired(head.args, term.args, scope, found) and _paired(

@@ -18,6 +18,7 @@ from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
     Add,
+    Apply,
     Call,
     Div,
     Expr,
@@ -28,6 +29,7 @@ from derivations.formula.tree import (
     Reduction,
     Relation,
     Sym,
+    minus,
     number,
     total,
 )
@@ -47,6 +49,7 @@ def usual_definitions(term: Expr, scope: Scope, notes: Notes) -> Iterator[Defini
     if isinstance(term, Call):
         yield from _function(term)
         if scope.names.is_probability(term):
+            yield from _complement(term, scope)
             yield from _density(term, scope, notes)
     elif isinstance(term, Sym) and term.accents[-1:] == ("bar",) and not term.label:
         yield from _mean(term, scope, notes)
@@ -96,6 +99,15 @@ def _function(call: Call) -> Iterator[Definition]:
             head, body = template(source).children
             if isinstance(head.children[0], Pow) == is_inverse:
                 yield Definition(head, body)
+
+
+def _complement(call: Call, scope: Scope) -> Iterator[Definition]:
+    """The chance that an event fails, where the page gives the chance that it happens."""
+    match call.args:
+        case (Apply("complement", (event,)),):
+            happens = call.but(args=(event,))
+            if any(fact.head == happens for fact in scope.facts.find(Definition, call.function)):
+                yield Definition(call, minus(ONE, happens))
 
 
 def density_at(point: Expr, law: LawCall) -> Call:

@@ -29,7 +29,7 @@ from derivations.context.knowledge.scope import Notes, Scope, declared_kinds
 from derivations.context.knowledge.stating import defining, facts_of, stated
 from derivations.context.laws import density_call, law_call
 from derivations.context.meaning.densities import fill
-from derivations.context.meaning.expansion import Expander
+from derivations.context.meaning.lookup import Lookup
 from derivations.context.meaning.usual import array_of, density_at, entries_of
 from derivations.context.page.outline import Outline
 from derivations.context.page.prose import says_independent, synonyms_in
@@ -168,7 +168,8 @@ class Ledger:
                         yield from (Bounded(*found) for found in simple_domains(relation, self.scope.kinds))
 
     def definition_of(self, term: Expr) -> Definition | None:
-        return Expander(self.scope, Notes()).definition_of(term)
+        found = Lookup(self.scope, Notes()).find(term)
+        return found[0] if found else None
 
     def is_fresh(self, name: Expr) -> bool:
         """Whether this could be defined, and has no value yet but a usual one."""

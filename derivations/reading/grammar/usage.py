@@ -92,7 +92,7 @@ class Usage:
             if name.sup or (before and before.kind in _ARITHMETIC) or (after and after.kind in _ARITHMETIC):
                 self.factors.add(key(name))
             if name.sup and after and name.sup[0].text == "prime" and name.text.isupper():
-                self.primes_transpose |= after.text == name.text and after.sup is None
+                self.primes_transpose |= _follows_a_transpose(name, after)
 
     def _note_special(self, name: Item, after: Item | None) -> None:
         if name.text == "T":
@@ -108,6 +108,12 @@ class Usage:
             digits = script[0].text
             if self._numbered.setdefault(letter, digits) != digits:
                 self.matrices.add(letter)
+
+
+def _follows_a_transpose(primed: Item, after: Item) -> bool:
+    """As the second letter does in `X'X`, and in `X'V^{-1}`."""
+    is_inverse = after.kind == "name" and after.text[0].isupper() and plain(after.sup or ()) == "-1"
+    return is_inverse or (after.text == primed.text and after.sup is None)
 
 
 def _defines_function(run: Items, position: int) -> bool:

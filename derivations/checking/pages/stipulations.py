@@ -1,0 +1,78 @@
+"""What an equation that does not hold may lay down, rather than claim."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from derivations.checking.pages.chain import Role, Ruling
+from derivations.checking.pages.evidence import Evidence
+from derivations.checking.pages.inquiry import Hearing
+from derivations.checking.pages.link import Link
+from derivations.checking.pages.solving import is_stationary
+from derivations.context.knowledge.domains import is_generic, is_name, is_zero, numeric
+from derivations.context.knowledge.kinds import is_identity
+from derivations.context.knowledge.stating import defining
+from derivations.context.laws import density_call
+from derivations.context.page.prose import introduces, supposes
+from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.tree import Call, Covariance, Expectation, Expr, Matrix, Relation, Sym
+
+
+def as_a_condition(link: Link, evidence: Evidence) -> Ruling | None:
+    if _is_imposed(link) and (evidence.unknowns or not evidence.is_clean):
+        return link.assumed("a condition", Role.CONDITION)
+    is_value = link.place == 0 and is_name(link.left) and numeric(link.right) is not None
+    return link.assumed("a case") if is_value and link.ledger.is_fresh(link.left) else None
+
+
+def _is_imposed(link: Link) -> bool:
+    if is_zero(link.right) and (is_stationary(link.line) or supposes(link.line) or link.statement.inline):
+        return True
+    if link.place > 0:
+        return False
+    if link.line in link.ledger.outline.premises and numeric(link.right) is not None:
+        return True
+    return (is_zero(link.left) or is_zero(link.right)) and not isinstance(link.left, Expectation | Covariance)
+
+
+def as_new_names(link: Link, hearing: Hearing) -> Ruling | None:
+    """A name gets a new meaning, or the right side names what came before."""
+    opens = link.place == 0
+    if opens and not link.is_goal and introduces(link.line) and link.ledger.definition_of(link.left):
+        return link.assumed("a new definition", Role.REDEFINITION)
+    is_moment = (
+        opens and isinstance(link.left, Expectation | Covariance) and is_generic(link.left.children[0])
+    )
+    if link.ledger.is_fresh(link.right) and _is_new(link, link.right) and not is_moment:
+        return link.assumed("a definition", Role.NAMING)
+    entries = _named_entries(link, hearing)
+    return replace(link.assumed("it names the entries"), facts=entries) if entries else None
+
+
+def _is_new(link: Link, name: Expr) -> bool:
+    ledger = link.ledger
+    if isinstance(name, Call):
+        unseen = ledger.names.is_probability(name) or stem(name.function) not in ledger.seen
+        return unseen and density_call(name) is None and all(map(is_name, name.args))
+    is_sample_mean = "bar" in (stem(name) or Sym("")).accents and link.line in ledger.outline.premises
+    if is_identity(name) or is_sample_mean:
+        return False
+    return link.sign.defines or ledger.seen.isdisjoint(free_symbols(name))
+
+
+def _named_entries(link: Link, hearing: Hearing) -> tuple[Relation, ...]:
+    """Of two matrices that are set equal, one may have a new name where the other has a formula."""
+    ledger = link.ledger
+    left, right = hearing.claim.named(ledger.scope).children[:2]
+    definition = ledger.definition_of(left)
+    left = definition.body if definition else left
+    if not isinstance(left, Matrix) or not isinstance(right, Matrix) or _layout(left) != _layout(right):
+        return ()
+    pairs = zip(left.children, right.children, strict=True)
+    both_ways = (pair for one, other in pairs for pair in ((one, other), (other, one)))
+    named = ((name, value) for name, value in both_ways if is_name(name) and not is_name(value))
+    return tuple(Relation("=", *pair) for pair in named if ledger.is_fresh(pair[0]) and defining(*pair))
+
+
+def _layout(matrix: Matrix) -> list[int]:
+    return [len(row) for row in matrix.rows]
