@@ -128,7 +128,7 @@ def _wrong_rank(parameter: Parameter, shape: tuple[int, ...]) -> ArgumentError:
 def _converter(parameter: Parameter) -> Callable[[Any], Any]:
     name = parameter.name
     if parameter.dimensions:
-        return partial(_as_array, name)
+        return partial(real_array, name)
     domain = parameter.domain
     low, high = _closed_limits(domain)
     scalar = int if parameter.is_size else np.float64
@@ -139,7 +139,7 @@ def _converter(parameter: Parameter) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
         if isinstance(value, plain) and low <= value <= high:
             return scalar(value)
-        array = _as_array(name, value)
+        array = real_array(name, value)
         if restricted:
             _check_domain(name, array, domain)
         return array if array.ndim else scalar(array[()])
@@ -147,12 +147,12 @@ def _converter(parameter: Parameter) -> Callable[[Any], Any]:
     return convert
 
 
-def _as_array(name: str, value: Any) -> NDArray[Any]:
+def real_array(name: str, value: Any) -> NDArray[Any]:
     """Integers and single precision stay as they are: a kernel converts them a block at a time."""
     if type(value) is np.ndarray and value.dtype.kind in _REAL_KINDS:
         return value
     if np.ma.is_masked(value):
-        raise ArgumentError(f"{name} has masked entries, which a kernel would count")
+        raise ArgumentError(f"{name} has masked entries, which would be counted")
     try:
         array = np.asarray(value)
         if array.dtype == object:  # fractions, huge integers and the like

@@ -9,6 +9,7 @@ from scipy import stats
 
 from derivations import kernel
 from derivations.kernels import runtime
+from tests.cases.curve_fitting import COEFFICIENTS, TARGETS
 
 LOG_2 = math.log(2)
 FAR = np.linspace(40, 50, 500)
@@ -84,27 +85,6 @@ def test_a_hard_input_keeps_its_digits(formula, arguments, expected):
 )
 def test_a_rewrite_does_not_give_a_value_where_there_is_none(formula, arguments):
     assert np.isnan(kernel(formula)(**arguments))
-
-
-# Bishop, Pattern Recognition and Machine Learning, section 1.1 and Table 1.1.
-TARGETS = [
-    0.349486,
-    0.830839,
-    1.007332,
-    0.971507,
-    0.133066,
-    0.166823,
-    -0.848307,
-    -0.445686,
-    -0.563567,
-    0.261502,
-]
-COEFFICIENTS = [
-    [0.19],
-    [0.82, -1.27],
-    [0.31, 7.99, -25.43, 17.37],
-    [0.35, 232.37, -5321.83, 48568.31, -231639.30, 640042.26, -1061800.52, 1042400.18, -557682.99, 125201.43],
-]
 
 
 @pytest.mark.parametrize("printed", COEFFICIENTS, ids=lambda printed: f"order {len(printed) - 1}")

@@ -230,3 +230,13 @@ def test_a_grid_gives_the_value_at_each_point(case, either_way):
     grid = arguments[name] * np.linspace(0.9, 1.1, 13)
     expected = [case[1](**arguments | {name: point}) for point in grid]
     np.testing.assert_allclose(function(**arguments | {name: grid}), expected, rtol=1e-11, atol=1e-13)
+
+
+def test_functions_of_a_whole_matrix():
+    shear = [[0, 2], [0, 0]]
+    np.testing.assert_allclose(kernel(r"e^{t \mathbf A}")(A=shear, t=[0, 1]), [np.eye(2), [[1, 2], [0, 1]]])
+    assert kernel(r"\|\mathbf A\|_2")(A=np.diag([3, 4])) == pytest.approx(4)
+
+
+def test_a_sum_can_choose_its_terms_by_their_sign():
+    assert kernel(r"\sum_{n: x_n > 0} \ln x_n")(x=[-1, 0, 2]) == pytest.approx(np.log(2))

@@ -13,6 +13,7 @@ from scipy import stats
 from derivations.textbook import catalogue
 from derivations.textbook.gaussian import N
 from numeric import curves, gaussian
+from tests.cases.curve_fitting import COEFFICIENTS, TARGETS
 
 page = cache(catalogue.build)
 quickly = settings(max_examples=15, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
@@ -189,27 +190,7 @@ def test_map_is_ridge(world):
     assert_allclose(run("curve-map", "w_MAP", world), ridge, rtol=1e-8, atol=1e-10)
 
 
-TARGETS = [
-    0.349486,
-    0.830839,
-    1.007332,
-    0.971507,
-    0.133066,
-    0.166823,
-    -0.848307,
-    -0.445686,
-    -0.563567,
-    0.261502,
-]
-TABLE = [
-    [0.19],
-    [0.82, -1.27],
-    [0.31, 7.99, -25.43, 17.37],
-    [0.35, 232.37, -5321.83, 48568.31, -231639.30, 640042.26, -1061800.52, 1042400.18, -557682.99, 125201.43],
-]
-
-
-@pytest.mark.parametrize("printed", TABLE, ids=len)
+@pytest.mark.parametrize("printed", COEFFICIENTS, ids=len)
 def test_prml_table_1_1(printed):
     x, t, order = np.linspace(0, 1, 10), np.array(TARGETS), len(printed) - 1
     derived = page("least-squares").kernel("w_star")(Phi=x[:, None] ** np.arange(order + 1), t=t)

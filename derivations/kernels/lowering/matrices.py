@@ -160,6 +160,7 @@ MATRIX_FUNCTIONS: dict[str, Callable[..., ArrayExpr]] = {
     "transpose": lambda scope, place, matrix: scope.value(matrix, place.transposed),
     "hadamard": lambda scope, place, *args: multiply(*(scope.value(arg, place) for arg in args)),
     "kron": lambda scope, place, *args: unpacked(place, "rt.kron", *(packed(arg, scope) for arg in args)),
+    "matrix_exp": lambda scope, place, matrix: unpacked(place, "rt.matrix_exp", packed(matrix, scope)),
     "det": lambda scope, _, matrix: call("np.linalg.det", packed(matrix, scope)),
     "rank": lambda scope, _, matrix: real(exact("np.linalg.matrix_rank", packed(matrix, scope))),
     "det_sign": _part_of_slogdet(0),

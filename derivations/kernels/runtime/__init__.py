@@ -19,7 +19,14 @@ from derivations.kernels.runtime.indexing import (
     running,
     whole,
 )
-from derivations.kernels.runtime.linear_algebra import induced_norm, joined, kron, least_squares, matrix_power
+from derivations.kernels.runtime.linear_algebra import (
+    induced_norm,
+    joined,
+    kron,
+    least_squares,
+    matrix_exp,
+    matrix_power,
+)
 from derivations.kernels.runtime.logs import (
     log1p,
     log_gamma,
@@ -42,7 +49,7 @@ from derivations.kernels.runtime.special import (
 __all__ = [
     "TOO_MANY", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
     "double_factorial", "finite", "flattened", "induced_norm", "joined", "kron", "least_squares", "log1mexp",
-    "log1p", "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_power",
+    "log1p", "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_exp", "matrix_power",
     "needs_converting", "polygamma", "polynomial", "root", "running", "sign_power", "sum_log",
     "sum_log1p", "sum_xlog1py", "sum_xlogy", "total", "unless_zero", "where", "whole", "xlog1py", "xlogy",
 ]  # fmt: skip

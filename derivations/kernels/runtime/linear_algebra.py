@@ -59,6 +59,12 @@ def matrix_power(matrix: Values, exponent: Values) -> Values:
     return (vectors * values**exponent) @ vectors.T
 
 
+def matrix_exp(matrix: Values) -> Values:
+    from scipy.linalg import expm
+
+    return expm(matrix)
+
+
 def induced_norm(matrix: Values, order: Values) -> Values:
     if np.ndim(order) or order not in (1, 2, np.inf):
         raise ArgumentError(f"the p-norm of a matrix needs p = 1, 2 or infinity, not {order}")
