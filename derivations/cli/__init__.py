@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import os
 import signal
 import sys
 from typing import Annotated
@@ -11,6 +12,7 @@ from typing import Annotated
 import typer
 
 from derivations.cli import check, code, worked
+from derivations.cli.console import WRONG_CALL, complain
 
 EXAMPLES = """\b
 Examples:
@@ -49,11 +51,14 @@ def derivations(
 
 def main() -> None:
     # We build a great many small trees: by default, the collector would stop to look every 700 objects.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(10_000, 20, 100)
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         app()
+    except OSError as error:  # Inputs have been dealt with: this is the like of a full disk.
+        complain(str(error))
+        os._exit(WRONG_CALL)  # An orderly exit would try the same write again.
     finally:
         gc.freeze()  # Spares the interpreter a last collection on its way out.

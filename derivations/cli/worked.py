@@ -84,4 +84,4 @@ def _print(worked: Worked, format: Format) -> None:
         Format.MARKDOWN: worked.markdown,
         Format.HTML: worked.html,
     }
-    print(printers[format]().rstrip("\n"))
+    print(printers[format]().rstrip("\n"), flush=True)

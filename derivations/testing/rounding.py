@@ -56,9 +56,9 @@ def _is_exact(tree: Expr, setting: Setting) -> bool:
 
 
 def solves_systems(quantity: Quantity) -> bool:
-    """Whether it takes a matrix's inverse or determinant, and so loses digits to the condition number."""
+    """Whether it takes a matrix's inverse, determinant or exponential, and so is accurate only in norm."""
     return any(
-        (isinstance(node, t.Apply) and node.function == "det")
+        (isinstance(node, t.Apply) and node.function in ("det", "matrix_exp"))
         or (isinstance(node, t.Pow) and shape(node.base, quantity.setting) != SCALAR)
         for node in quantity.tree.walk()
     )

@@ -27,7 +27,7 @@ class Outcome:
     """A call gives a `value` or an `error`."""
 
     value: Array | None = None
-    error: Exception | None = None
+    error: BaseException | None = None
     changed: tuple[str, ...] = ()
     """The arguments that it wrote to."""
     mishap: str = ""
@@ -117,7 +117,7 @@ class Subject:
                 ),
             ):
                 value = _numeric(self.function(*leading, **keywords))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return Outcome(error=error, mishap="overflow" if isinstance(error, OverflowError) else "")
         changed = tuple(name for name in lent if not np.array_equal(lent[name], originals[name]))
         return Outcome(value, changed=changed, mishap=min(mishaps, default=""))

@@ -1,4 +1,5 @@
 import math
+import sys
 
 import hypothesis
 import numpy as np
@@ -65,6 +66,7 @@ def test_right_code_passes(function, formula, given):
         (lambda x: float(np.float32(x @ x / len(x))), POWER, "pass dtype=numpy.float32"),
         (lambda x: np.square(x, out=x).mean(), POWER, "changes its caller's x"),
         (lambda x: x * x, POWER, "returns shape (2,), but the formula has ()"),
+        (lambda x: sys.exit(0), POWER, "raised    SystemExit"),
         (lambda x: None, POWER, "the result is None"),
         (lambda x: (x[0] ** 2 + x[1] ** 2 + x[2:] @ x[2:]) / len(x), POWER, "raised    IndexError"),
         (lambda x: np.mean(x[:100] ** 2), POWER, "(101,))"),
