@@ -142,8 +142,10 @@ class Worked:
 class Estimator(Worked):
     derivation: AnyEstimation
 
-    def fit(self, **data: Any) -> dict[str, Any]:
+    def fit(self, /, *unnamed: object, **data: Any) -> dict[str, Any]:
         """The estimates for these data, by parameter name."""
+        if unnamed:
+            raise TypeError("pass the data by the name of its symbol, as in fit(x=data)")
         return self.derivation.fit(**data)
 
 

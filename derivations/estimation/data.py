@@ -14,6 +14,7 @@ from derivations.estimation.compiling import python_name
 from derivations.estimation.derivation import Derivation
 from derivations.estimation.models.record import Range
 from derivations.estimation.notation import Member, Symmetric
+from derivations.kernels.binding import real_array
 
 Point: TypeAlias = dict[sp.Expr, Any]
 """Values of parameters."""
@@ -76,10 +77,7 @@ def _array(key: str, values: ArrayLike, name: sp.Expr) -> Any:
         rank = 2 if isinstance(name, Member | Symmetric) else 1
     else:
         rank = len(name.indices) if name.is_Indexed else 0
-    try:
-        array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        array = np.empty(0)
+    array = real_array(key, values).astype(np.float64)
     if array.ndim != rank or not array.size or not np.isfinite(array).all():
         rows = ", with a row for each observation" * (rank == 2 and not isinstance(name, Symmetric))
         raise ValueError(f"{key} must be {_KINDS[rank]}{rows}")

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike
 
 from derivations.estimation.compiling import python_name
@@ -46,7 +47,26 @@ class Fit:
                     "for these data the maximum lies on the boundary of the "
                     f"range of {python_name(parameter)}"
                 )
+        self._check_identified(point)
         return {python_name(parameter): point[parameter] for parameter in model.parameters}
+
+    def _check_identified(self, point: Point) -> None:
+        """Each parameter must move the observations' laws in its own way, or rounding picks its value."""
+        model = self._model
+        if model.law.family is None or model.priors or not model.covariates:
+            return
+        arguments = sp.Tuple(*(model.law.family.values[name] for name in model.law.family.parameters))
+
+        def slope(argument: sp.Expr, parameter: sp.Symbol) -> ArrayLike:
+            return np.broadcast_to(self._data.value(argument.diff(parameter), point), self._data.sample.shape)
+
+        slopes = np.array(
+            [np.hstack([slope(a, p) for a in arguments]) for p in model.parameters if arguments.has(p)]
+        )
+        if np.isfinite(slopes).all() and slopes.size:
+            sizes = np.abs(slopes).max(axis=1, keepdims=True)
+            if not sizes.all() or np.linalg.matrix_rank(slopes / sizes) < len(slopes):
+                raise ValueError("these data have no single maximum: they may be too few, or collinear")
 
     def _completed(self, point: Point) -> Point:
         """Add the estimates that have formulas, each once those that it needs are there."""

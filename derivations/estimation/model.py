@@ -16,7 +16,8 @@ from derivations.estimation.models.record import Model
 from derivations.estimation.models.statements import read_written
 from derivations.estimation.models.trials import Trials
 from derivations.estimation.notation import accented, labelled
-from derivations.estimation.vectors.categories import CategoryEstimation, counts_categories
+from derivations.estimation.vectors.categories import CategoryEstimation
+from derivations.estimation.vectors.counts import counts_categories, read_counts
 from derivations.estimation.vectors.estimation import VectorEstimation
 from derivations.estimation.vectors.gaussian import is_of_a_vector, read_gaussian
 from derivations.estimation.vectors.regression import has_predictor, read_regression
@@ -38,7 +39,7 @@ def derive_model(
     written = read_written(model, list(given), priors)
     wanted = [name.strip() for text in estimate for name in text.split(",")]
     if counts_categories(written):
-        return CategoryEstimation(written, wanted)
+        return CategoryEstimation(read_counts(written, wanted))
     if is_of_a_vector(written.model):
         return VectorEstimation(read_gaussian(written, wanted))
     if has_predictor(written):

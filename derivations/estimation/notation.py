@@ -63,7 +63,18 @@ def is_square(expression: sp.Basic) -> bool:
     return isinstance(expression, sp.Symbol) and bool(expression.name.endswith("^2"))
 
 
-class Operator(sp.Expr):  # type: ignore[misc]
+class Typeset:
+    """SymPy's own `latex`, and so Jupyter, prints such a node as a page would."""
+
+    __slots__ = ()
+
+    def _latex(self, printer: object) -> str:
+        from derivations.estimation.printing import tex
+
+        return tex(self)
+
+
+class Operator(Typeset, sp.Expr):  # type: ignore[misc]
     """A scalar as far as SymPy's arithmetic is concerned, whatever its arguments are."""
 
     is_commutative = True
@@ -94,7 +105,7 @@ class Bracket(Operator):
     """`Bracket(antiderivative, (variable, low, high))`: its change between the limits."""
 
 
-class Extreme(ExprWithLimits):  # type: ignore[misc]
+class Extreme(Typeset, ExprWithLimits):  # type: ignore[misc]
     """`Extreme(term, (index, low, high))`, which binds its index as a sum does."""
 
     def __new__(cls, term: sp.Expr, limits: tuple[sp.Expr, ...]) -> Self:
@@ -111,7 +122,7 @@ class Smallest(Extreme):
     """The smallest of the terms."""
 
 
-class Equation(sp.Basic):  # type: ignore[misc]
+class Equation(Typeset, sp.Basic):  # type: ignore[misc]
     """Unlike `sympy.Eq`, it never collapses to true or false."""
 
     @property
@@ -123,7 +134,7 @@ class Equation(sp.Basic):  # type: ignore[misc]
         return self.args[1]
 
 
-class Column(sp.MatrixExpr):  # type: ignore[misc]
+class Column(Typeset, sp.MatrixExpr):  # type: ignore[misc]
     """`Column(name, argument, size)`: a vector that depends on a scalar, such as φ(x)."""
 
     @property
@@ -131,7 +142,7 @@ class Column(sp.MatrixExpr):  # type: ignore[misc]
         return self.args[2], sp.S.One
 
 
-class Member(sp.MatrixExpr):  # type: ignore[misc]
+class Member(Typeset, sp.MatrixExpr):  # type: ignore[misc]
     """`Member(name, index, size)`: one of a family of vectors, such as x_n."""
 
     def __new__(cls, name: str | Str, index: sp.Expr, size: sp.Expr) -> Self:
@@ -150,7 +161,7 @@ class Symmetric(sp.MatrixSymbol):  # type: ignore[misc]
         return self
 
 
-class MatrixSum(sp.MatrixExpr):  # type: ignore[misc]
+class MatrixSum(Typeset, sp.MatrixExpr):  # type: ignore[misc]
     """`MatrixSum(term, (index, low, high))`. SymPy's own sum of matrices passes for a scalar."""
 
     @property

@@ -79,6 +79,11 @@ def _script(latex: str) -> str:
 
 
 class _BookPrinter(LatexPrinter):  # type: ignore[misc]
+    printmethod = None  # A node's own `_latex` leads back here.
+
+    def _print_Atom(self, expr: sp.Atom) -> str:
+        return str(expr._latex(self))
+
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
         name = str(expr.name)
         if is_square(expr):

@@ -37,15 +37,17 @@ class Search:
         from scipy import optimize
 
         sample = self.data.sample
-        guesses = (0.0, float(np.median(sample)), 1.0, -1.0, math.log(np.std(sample) or 1))
-        start = min(map(np.array, islice(product(guesses, repeat=len(self.spans)), 625)), key=self._cost)
+        guesses = (float(np.median(sample)), 0.0, 1.0, -1.0, math.log(np.std(sample) or 1))
+        start = min(
+            map(np.array, islice(product(guesses, repeat=len(self.spans)), 625)), key=self._rounded_cost
+        )
         if math.isinf(self._cost(start)):
             raise self._failure()
         options = {
-            "xatol": 1e-9 * max(1, np.abs(start).max()),
+            "xatol": max(1e-9, 1e-14 * np.abs(start).max()),
             "fatol": math.inf,
             "maxiter": 2000 * len(start),
-            "initial_simplex": start + np.vstack([0 * start, np.diag(np.maximum(0.5, np.abs(start) / 20))]),
+            "initial_simplex": start + np.vstack([0 * start, np.eye(len(start)) / 2]),
         }
         climbed = optimize.minimize(self._cost, start, method="Nelder-Mead", options=options)  # type: ignore[call-overload]
         if any(self.scores[p].has(sp.sign) for p in self.spans):
@@ -70,16 +72,22 @@ class Search:
         cost = -float(self.data.value(self.objective, self._at(place)))
         return cost if math.isfinite(cost) else math.inf
 
+    def _rounded_cost(self, place: _Place) -> float:
+        """So that of equal maxima, as around a median, the first is taken."""
+        return float(f"{self._cost(place):.12g}")
+
     def _slopes(self, place: _Place) -> list[float]:
         point = self._at(place)
         return [float(self.data.value(self.scores[p], point)) for p in self.spans]
 
     def _is_peak(self, place: _Place) -> bool:
         """A search that runs off towards a supremum ends on a plateau, or where the rest have none."""
-        cost = self._cost(place)
+        cost, point = self._cost(place), self._at(place)
+        terms = sp.Add.make_args(self.objective)
+        noise = 1e-11 + 1e-13 * sum(abs(self.data.value(term, point)) for term in terms)
         steps = [sign * step for step in np.diag(0.05 * (1 + np.abs(place))) for sign in (1, -1)]
         return all(
-            self._cost(near) - cost > 1e-11 * (1 + abs(cost))
+            self._cost(near) - cost > noise
             and all(np.isfinite(value).all() for value in self._at(near).values())
             for near in (place + step for step in (*steps, 0.05 * place + 0.01))
         )

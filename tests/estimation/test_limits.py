@@ -1,5 +1,6 @@
 """Where a derivation must stop, and what a model or its data are refused for."""
 
+import numpy as np
 import pytest
 
 from derivations.estimation.model import derive_model
@@ -38,6 +39,8 @@ def test_it_stops_and_says_why(model, given, reason, absent):
     ("model", "options", "message"),
     [
         ("", {}, "empty"),
+        ("x ~ N(m, 1)", {}, "is a space"),
+        (r"x_n \sim \mathrm{Poisson}(lambda)", {}, "for lambda"),
         ("x + 1", {}, "is not a model"),
         (r"x_n \sim \mathrm{Zork}(a)", {}, "we know no law"),
         (r"x_n \sim \mathcal{N}(0, 1)", {}, "no parameter"),
@@ -67,7 +70,10 @@ def test_a_bad_model_is_refused(model, options, message):
         ({"y": [1]}, "fit takes x, but got y"),
         ({"x": []}, "at least one"),
         ({"x": [1, float("nan")]}, "finite"),
-        ({"x": "many"}, "list of finite numbers"),
+        ({"x": "many"}, "real numbers"),
+        ({"x": ["1", "2"]}, "real numbers"),
+        ({"x": np.array([1j])}, "real numbers"),
+        ({"x": np.ma.array([1, 9], mask=[0, 1])}, "masked"),
         ({"x": [1, -1]}, "x must have"),
         ({"x": [1.5]}, "x must have"),
     ],
@@ -82,11 +88,13 @@ def test_bad_data_are_refused(data, message):
     [
         (r"x_n \sim \mathcal{N}(\mu, 1)", [r"\mu > 0"], {"x": [-1, -2]}),
         (r"x_n \sim \mathrm{Exp}(\lambda)", [], {"x": [0, 0]}),
+        (r"x_n \sim \mathrm{Gam}(a, b)", [], {"x": [2, 2, 2]}),
+        (r"t_n \sim \mathcal{N}(a + b x_n, 1)", [], {"t": [1, 2, 4], "x": [0.1, 0.1, 0.1]}),
         (r"x_n \sim \mathrm{Bern}(1/(1 + e^{-b z_n}))", [], {"x": [0, 0, 1, 1], "z": [-2, -1, 1, 2]}),
     ],
 )
 def test_data_with_no_maximum_get_no_estimate(model, given, data):
-    with pytest.raises(ValueError, match=r"boundary|finite"):
+    with pytest.raises(ValueError, match=r"boundary|finite|collinear"):
         derive_model(model, given).fit(**data)
 
 
@@ -107,3 +115,18 @@ def test_data_with_no_maximum_get_no_estimate(model, given, data):
 )
 def test_a_model_can_be_written_in_many_ways(model, options):
     assert derive_model(model, **options).fit(X=[1, 2, 6]) == {"theta": 3}
+
+
+def test_noise_can_be_added_to_a_curve():
+    line = derive_model(r"t_n = b x_n + \epsilon_n, \quad \epsilon_n \sim \mathcal{N}(0, \sigma^2)")
+    assert line.fit(x=[1, 1], t=[1, 3]) == {"b": 2, "sigma2": 1}
+
+
+def test_a_parameter_called_pi_is_not_the_constant():
+    height = derive_model(r"x_n \sim \mathcal{N}(\pi, 1)").kernel("log_likelihood")(x=[0.5], pi=0.5)
+    assert height == pytest.approx(-np.log(2 * np.pi) / 2)
+
+
+def test_the_search_finds_a_narrow_peak_far_from_zero():
+    found = derive_model(r"x_n \sim \mathrm{Cauchy}(m, s)").fit(x=1e7 + np.array([-2, -1, 1, 2]))
+    assert found == pytest.approx({"m": 1e7, "s": 2**0.5}, abs=1e-6)

@@ -124,6 +124,8 @@ def test_bad_data_are_refused(model, data, message):
         (r"t_n \sim \mathrm{Laplace}(w^T x_n, 1)", {}, "smooth"),
         (r"t_n \sim \mathcal{N}(w^T x_n + v^T z_n, 1)", {}, "one product"),
         (r"t_n \sim \mathcal{N}(\boldsymbol\beta^T x_n, \beta^{-1})", {}, "both be called beta"),
+        (r"t_n \sim \mathcal{N}(w^T x_{n-1}, 1)", {}, "one observation's features"),
+        (r"x_n \sim \mathrm{Cat}(\pi_n)", {}, "vary with the observation"),
         (LINEAR, {"given": "w > 0"}, "restricted"),
         (LINEAR, {"prior": r"w \sim \mathrm{Laplace}(0, 1)"}, "one prior"),
         (LINEAR, {"estimate": "v"}, "not a parameter"),

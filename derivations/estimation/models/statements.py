@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ from derivations.formula.latex import to_latex
 from derivations.reading.formulas import read_formulas
 
 _ADVICE = r"write a named law, as in x_n \sim \mathrm{Exp}(a), or a density, as in p(x \mid a) = ..."
+_SPELT_OUT = re.compile(r"(?<![\\{A-Za-z])(?:alpha|beta|gamma|lambda|mu|sigma|tau|theta)\b(?!\s*\()")
+"""It would be read as a product of letters, each a parameter."""
+_LOCATED = ("normal", "Laplace", "Cauchy")
+"""The laws whose first parameter shifts them."""
 _SIGMOID = t.Sym("sigma")
 
 
@@ -25,6 +30,11 @@ class Statement(NamedTuple):
     body: t.Expr
     listed: tuple[t.Expr, ...]
     law: LawCall | None = None
+
+    @property
+    def law_of_vector(self) -> str:
+        """The law's name if the point is a vector, and empty for a typed density."""
+        return self.law.law(scalar=False).name if self.law else ""
 
 
 class Written(NamedTuple):
@@ -38,6 +48,11 @@ class Written(NamedTuple):
 
 def read_written(source: str, given: Sequence[str], priors: Sequence[str]) -> Written:
     """Facts may follow a law in its own formula, and a named law among the facts is a prior."""
+    for text in (source, *priors):
+        if "~" in text and not re.search(r"\\sim|\\propto|[=∼]", text):
+            raise ModelError(r"a model is written in LaTeX, where ~ is a space: write \sim")
+        if word := _SPELT_OUT.search(text):
+            raise ModelError(rf"a model is written in LaTeX: write \{word[0]} for {word[0]}")
     read = read_formulas([source, *priors, *given])
     formulas = [[tree for statement in formula for tree in written_trees(statement)] for formula in read]
     if not all(formulas):
@@ -55,8 +70,24 @@ def read_written(source: str, given: Sequence[str], priors: Sequence[str]) -> Wr
                 definitions[name] = value
             case _:
                 facts.append(tree)
-    model, *beliefs = (_statement(head, definitions) for head in heads)
+    model, *beliefs = (_statement(head, definitions) for head in _without_noise(heads))
     return _with_sample(model, beliefs, [_expanded(fact, definitions) for fact in facts])
+
+
+def _without_noise(heads: list[t.Expr]) -> list[t.Expr]:
+    """`t = f + noise`, with a law for the noise, is that law about f."""
+    match heads[0]:
+        case t.Relation("=", t.Sym() | t.Index() as point, t.Add(terms)):
+            for head in heads[1:]:
+                match head:
+                    case t.Relation("sim", noise, t.Call(_, (t.Num(0), spread), ()) as call) if (
+                        noise in terms
+                    ):
+                        if (law := law_call(call)) and law.law(scalar=True).name in _LOCATED:
+                            centre = t.total(*(term for term in terms if term != noise))
+                            model = t.Relation("sim", point, call.but(args=(centre, spread)))
+                            return [model, *(other for other in heads[1:] if other is not head)]
+    return heads
 
 
 def _expanded(tree: t.Expr, definitions: Mapping[t.Expr, t.Expr]) -> t.Expr:

@@ -12,12 +12,9 @@ from derivations.estimation.derivation import Derivation
 from derivations.estimation.inference.likelihood import Objective, described, listed
 from derivations.estimation.notation import (
     BAR,
-    Covariance,
-    Expectation,
     Inner,
     Partial,
     Symmetric,
-    Variance,
     accented,
     function,
     labelled,
@@ -35,7 +32,8 @@ from derivations.estimation.rules.calculus import differentiate
 from derivations.estimation.rules.equations import clear_fractions, on_each_side, roots, solve_for
 from derivations.estimation.rules.matrices import factors_of, terms_of
 from derivations.estimation.rules.sums import open_sums, pull_constants, split_sums
-from derivations.estimation.vectors.record import Peak, Spread, VectorModel, unused_letter
+from derivations.estimation.vectors.accuracy import assess
+from derivations.estimation.vectors.record import Peak, VectorModel, unused_letter
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -55,7 +53,7 @@ class VectorEstimation(Derivation):
         self.results["log_likelihood"] = likelihood.value
         self.keep("score_{}", self._peak.scores.items())
         self.keep("{}_hat", self._peak.resolved())
-        self._assess()
+        assess(self, model, self._peak)
         if model.prior:
             posterior = self._log_posterior(likelihood)
             self.section("The MAP estimate")
@@ -200,64 +198,6 @@ class VectorEstimation(Derivation):
             solve_for(parameter).then(substitute(peak.names)),
         )
         peak.formulas[parameter] = found[0]
-
-    def _assess(self) -> None:
-        model, peak = self.model, self._peak
-        vector, information = model.vector, None
-        if vector is not None and peak.hessian is not None:
-            self.section("The Fisher information")
-            information = self._information(vector, peak.hessian)
-        self.section("Bias and variance")
-        done = []
-        if vector in peak.formulas and information is not None:
-            self._assess_vector(vector, information)
-            done.append(vector)
-        if model.spread and peak.is_solved:
-            self._assess_spread(model.spread)
-            done.append(model.spread.parameter)
-        if rest := [peak.names[parameter] for parameter in model.parameters if parameter not in done]:
-            self.stop(f"We find no closed form for the bias or the variance of {listed(rest)}.")
-
-    def _information(self, vector: sp.MatrixSymbol, hessian: sp.MatrixExpr) -> sp.MatrixExpr | None:
-        if hessian.has(self.model.law.point):
-            self.stop("It is the expected curvature of the log-likelihood, for which we find no closed form.")
-            return None
-        self.say("The curvature in $$ is not random, so the information about it is its negative:", vector)
-        information = self.define(_information_matrix(vector), -hessian)
-        self.keep("fisher_information_{}", [(vector, information)])
-        return information
-
-    def _assess_vector(self, vector: sp.MatrixSymbol, information: sp.MatrixExpr) -> None:
-        name, inverse = self._peak.names[vector], _information_matrix(vector).I
-        self.say("The score is linear in $$, so the estimator's error is a multiple of it:", vector)
-        self.define(name, vector + sp.MatMul(inverse, self._peak.scores[vector]))
-        self.say(
-            "The score has mean zero, and its covariance is the information. So the estimator is unbiased:"
-        )
-        self.define(Expectation(name), vector)
-        covariance = self.define(Covariance(name), inverse, substitute({inverse: information.I}, "as above"))
-        self.keep("bias_{}", [(vector, sp.ZeroMatrix(*vector.shape))])
-        self.keep("variance_{}", [(vector, covariance)])
-
-    def _assess_spread(self, spread: Spread) -> None:
-        (parameter, width, spent), size = spread, self.model.limits[2]
-        name, share, terms = self._peak.names[parameter], (size - spent) / size, size * width
-        lost = (
-            f"By Cochran's theorem, fitting the mean takes ${tex(spent * width)}$ of them away. "
-            if spent
-            else ""
-        )
-        self.say(f"The estimator $$ averages $$ squares of Gaussian errors. {lost}So", name, terms)
-        self.define(Expectation(name), share * parameter)
-        self.keep("bias_{}", [(parameter, -spent / size * parameter)])
-        if not parameter.is_Matrix:
-            self.keep(
-                "variance_{}", [(parameter, self.define(Variance(name), 2 * share * parameter**2 / terms))]
-            )
-
-
-def _information_matrix(vector: sp.MatrixSymbol) -> sp.MatrixSymbol:
-    return sp.MatrixSymbol(r"\mathbf{F}", vector.rows, vector.rows)
 
 
 def _split_off_constants(total: sp.Sum) -> sp.Expr:

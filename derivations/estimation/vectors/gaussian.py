@@ -38,7 +38,7 @@ class Gaussian(NamedTuple):
 
 def is_of_a_vector(statement: Statement) -> bool:
     """Whether a Gaussian law is that of a vector: a name is bold, or its covariance is a Σ or an I."""
-    if statement.law is None or statement.law.law(scalar=False).name != "normal":
+    if statement.law_of_vector != "normal":
         return False
     letters = [stem(name) for tree in (statement.point, statement.listed[1]) for name in names_in(tree)]
     return any(letter and (letter.font == "bold" or letter.letter in ("Sigma", "I")) for letter in letters)
@@ -77,8 +77,7 @@ def read_prior(written: Written, vector: sp.MatrixSymbol | None) -> Gaussian | N
     if not written.priors:
         return None
     prior, *more = written.priors
-    is_normal = prior.law is not None and prior.law.law(scalar=False).name == "normal"
-    if more or vector is None or not is_normal or names.bold(prior.point) != tex(vector):
+    if more or vector is None or prior.law_of_vector != "normal" or names.bold(prior.point) != tex(vector):
         raise ModelError("this model can have one prior: a Gaussian law on its vector of parameters")
     gaussian = _gaussian(prior, vector, written.counter)
     if vector in gaussian.ranges:

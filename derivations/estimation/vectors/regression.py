@@ -38,8 +38,19 @@ class Predictor(NamedTuple):
         """The x_n of x_n, and the φ of φ(x_n)."""
         return self.features.function if isinstance(self.features, t.Call) else self.features
 
+    def fits(self, written: Written) -> bool:
+        """Whether the weights are fixed, and the features are known ones of the same observation."""
+        members = [node for node in self.features.walk() if isinstance(node, t.Index)]
+        is_own = all((*member.indices, *member.upper) == (written.counter,) for member in members)
+        return (
+            bool(members)
+            and is_own
+            and written.model.point not in members
+            and written.counter not in self.weights.walk()
+        )
 
-def hide_predictors(tree: t.Expr, counter: t.Sym, found: set[Predictor]) -> t.Expr:
+
+def _hide_predictors(tree: t.Expr, counter: t.Sym, found: set[Predictor]) -> t.Expr:
     """Put the stand-ins for each product of two vectors, and add it to `found`."""
     stand_ins = (_WEIGHT, t.Index(_FEATURE, (counter,)))
 
@@ -50,7 +61,9 @@ def hide_predictors(tree: t.Expr, counter: t.Sym, found: set[Predictor]) -> t.Ex
         parts = node.children
         for place, (left, right) in enumerate(pairwise(parts)):
             is_transposed = isinstance(left, t.Apply) and left.function == "transpose"
-            is_dotted = isinstance(node, t.Mul) and node.dotted and (stem(left) or _WEIGHT).font == "bold"
+            is_dotted = (
+                isinstance(node, t.Mul) and node.dotted and (letter := stem(left)) and letter.font == "bold"
+            )
             if is_inner or is_transposed or is_dotted:
                 pair = (left.children[0] if is_transposed else left, right)
                 found.add(Predictor(*sorted(pair, key=lambda vector: counter in vector.walk())))
@@ -62,7 +75,7 @@ def hide_predictors(tree: t.Expr, counter: t.Sym, found: set[Predictor]) -> t.Ex
 
 def has_predictor(written: Written) -> bool:
     found: set[Predictor] = set()
-    hide_predictors(written.model.body, written.counter, found)
+    _hide_predictors(written.model.body, written.counter, found)
     return bool(found)
 
 
@@ -107,9 +120,9 @@ def read_regression(written: Written, wanted: Sequence[str]) -> VectorModel:
 def _scalar_model(written: Written) -> tuple[Model, Predictor]:
     model, counter = written.model, written.counter
     found: set[Predictor] = set()
-    hidden = {part: hide_predictors(part, counter, found) for part in (model.body, *model.listed)}
+    hidden = {part: _hide_predictors(part, counter, found) for part in (model.body, *model.listed)}
     predictor = found.pop()
-    if found or counter in predictor.weights.walk() or counter not in predictor.features.walk():
+    if found or not predictor.fits(written):
         raise ModelError(
             r"a model can have one product of vectors: of the weights and one observation's features, "
             r"as in y_n \sim N(w^T x_n, 1)"
