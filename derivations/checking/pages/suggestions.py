@@ -31,7 +31,7 @@ def suggest(evidence: Evidence, part: Attempt | None) -> str:
     lawless = list(_lawless(failed))
     claim = replace(failed.claim, effort=Budget(_WORK))
     for given in islice(_candidates(failed, part, lone, lawless), _TRIES):
-        if attempt(claim, failed.scope.plus(stated(given)), failed.hold).holds:
+        if attempt(claim, failed.scope.plus(stated(given))).holds:
             return as_latex(given)
     if lawless:
         return rf"{as_latex(lawless[0])} \sim \ldots"

@@ -59,6 +59,7 @@ _SCALAR_VALUED = frozenset(
     {"trace", "det", "rank", "norm", "inner", "min", "max", "indicator", "rows", "columns"}
 )
 _OF_SCALARS = frozenset({"log", "sqrt", "factorial", "binomial", "exp"})
+_NUMBERS = ("alpha", "beta", "gamma", "eta", "lambda", "tau", "sigma", "N", "n")
 _ROUNDS = 5
 
 
@@ -248,6 +249,8 @@ class Kinds:
         """What follows a row or a matrix is an array, and so is a capital that stands before one."""
         for left, right in pairwise(factors):
             before, after = self.of(left), self.of(right)
+            if _is_plain_beside_bold(left, right) or _is_plain_beside_bold(right, left):
+                continue
             if before in (ROW, MATRIX) and after is SCALAR and not is_identity(left):
                 self._demand(right, None, gently=True)
             if after in (COLUMN, MATRIX) and before is SCALAR and _is_capital_term(left):
@@ -354,6 +357,12 @@ def _scalars_in(tree: Expr, alone: bool = True) -> Iterator[Sym]:
     ):
         for child in tree.children:
             yield from _scalars_in(child, alone=False)
+
+
+def _is_plain_beside_bold(factor: Expr, neighbour: Expr) -> bool:
+    """Who writes arrays in bold means a number by a plain β or N."""
+    is_number = isinstance(factor, Sym) and not factor.font and factor.letter in _NUMBERS
+    return is_number and any(name.font == "bold" for name in free_symbols(neighbour))
 
 
 def _is_plain_letter(tree: Expr) -> TypeGuard[Sym]:

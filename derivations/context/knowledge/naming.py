@@ -161,8 +161,10 @@ class Names:
                 )
             case Reduction(fold, Sym() as index, _, low, high):
                 bound |= {index}
-                if fold not in _EXTREMA or high is not None or index in POSSIBLE_INDICES:
+                if run_of(tree) is None and (fold not in _EXTREMA or high or index in POSSIBLE_INDICES):
                     self._note_range(index, low, high)
+                elif high is not None and not isinstance(high, Index):
+                    self.sizes.update(free_symbols(high))
             case Relation("=" | "in", left, right) if run := run_of(right):
                 for item in listed(left):
                     if isinstance(item, Sym):

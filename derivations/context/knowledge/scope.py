@@ -48,7 +48,7 @@ class Scope:
 
     def range_of(self, symbol: Sym) -> tuple[Expr, Expr] | None:
         """The ends between which an index runs, or the index of a family."""
-        if ranged := self.facts.latest(Ranged, symbol):
+        if (ranged := self.facts.latest(Ranged, symbol)) and ranged.subject == symbol:
             return ranged.low, ranged.high
         ends = self.names.ranges.get(symbol)
         return ends and (self.names.resolve(ends[0]), self.names.resolve(ends[1]))

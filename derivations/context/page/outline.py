@@ -21,7 +21,7 @@ from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import Names
 from derivations.context.knowledge.stating import defining, facts_of
 from derivations.context.page.prose import concludes, explains, said_in_passing
-from derivations.formula.symbols import stem
+from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Expr, Sym
 
 _REACH = 12
@@ -132,6 +132,7 @@ class Outline:
     def _holds_early(self, fact: Fact, line: Line, previous: Line, seen: set[tuple[type, Hashable]]) -> bool:
         if type(fact) is Definition:
             solved = line.statement.joint in ("row", "implies", "iff") and not _is_named(previous)
+            solved |= _isolates(line, previous)
             plain = (
                 len(line.statement.signs) == 1
                 and numeric(fact.body) is None
@@ -143,6 +144,17 @@ class Outline:
         return isinstance(fact, Sized | Ranged | Residual) or (
             isinstance(fact, Bounded) and line.statement.joint != "if"
         )
+
+
+def _isolates(line: Line, previous: Line) -> bool:
+    """Whether a display may solve the one before it, as it has no symbol of its own."""
+    before, after = previous.statement, line.statement
+    if after.inline or after.formula != before.formula + 1 or explains(line) or len(before.signs) != 1:
+        return False
+    own, theirs = (
+        {s for tree in each.trees if tree for s in free_symbols(tree)} for each in (line, previous)
+    )
+    return previous.is_equation and not _is_named(previous) and own <= theirs
 
 
 def _is_named(line: Line) -> bool:

@@ -26,6 +26,7 @@ from derivations.context.setting.chance import Describer, random_symbols
 from derivations.context.setting.counting import Counts
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
+    INFINITY,
     ONE,
     ZERO,
     Add,
@@ -146,7 +147,7 @@ class Assembly:
             family = next((stem(member) for member in members if index in member.indices), None)
             if family is not None and index not in self._scope.names.sizes:
                 ends = self._scope.range_of(family) or self._scope.range_of(index)
-                ends = None if ends and index in free_symbols(ends[1]) else ends
+                ends = None if ends and (index in free_symbols(ends[1]) or ends[1] == INFINITY) else ends
                 low, high = map(self._translation.core, ends) if ends else (ONE, self._notes.unnamed_size())
                 relation = self._fitter.fit(Reduction("all", index, relation, low, high))
         self._constraints[relation] = None
