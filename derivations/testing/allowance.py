@@ -49,7 +49,8 @@ class Standard(NamedTuple):
 
     precision: Precision | None = None
     """By default, that of its result."""
-    relative: bool = False
+    relative: bool | None = None
+    """Whether a vanishing result needs its leading digits. By default it does, except in a tail."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Allowance:
     point: Point
     exact: Array
     precision: Precision
-    relative: bool
+    relative: bool | None
 
     def covers(self, error: float, share: float) -> bool:
         """Whether `error` is excused in code that may lose `share` of its digits beyond what it must."""
@@ -95,7 +96,7 @@ class Allowance:
     @property
     def _unit(self) -> float:
         """The scale of absolute accuracy. 1 - cos x vanishes because x is small, and that is no tail."""
-        return min(1.0, max(self._magnitudes, default=0) or 1)
+        return 1.0 if self.relative is False else min(1.0, max(self._magnitudes, default=0) or 1)
 
     @property
     def vanishes(self) -> bool:

@@ -46,7 +46,7 @@ def assert_matches(
     Hypothesis's.
     """
     __tracebackhide__ = True
-    standard = Standard(None if dtype is None else _precision(dtype), bool(relative))
+    standard = Standard(None if dtype is None else _precision(dtype), relative)
     if longest < 1:
         raise CannotTest(f"longest={longest!r} is not a length")
     subject = Subject(function, names or {})

@@ -111,6 +111,7 @@ def test_a_tail_needs_leading_digits_only_on_request():
     with pytest.warns(TailWarning, match="all 16 digits are lost"):
         assert matches(*tail)
     assert matches(*tail, relative=False)
+    assert matches(lambda x: 1 - math.cos(x), r"1 - \cos x", relative=False)
     failure(Unstable, *tail, relative=True)
 
 
