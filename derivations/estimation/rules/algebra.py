@@ -89,13 +89,16 @@ def oriented(expression: sp.Expr) -> sp.Expr:
 
 
 def _is_backwards(bracket: sp.Expr) -> bool:
+    # A probability's complement is 1 - p, but a count less one is N - 1.
+    number, rest = bracket.as_coeff_Add()
+    name = rest.base.label if rest.is_Indexed else rest
+    if number == -1 and name.is_Symbol and name.assumptions0.get("probability"):
+        return True
     if bracket.has(sp.Indexed):
         data = [term for term in bracket.args if is_plain_data(term)]
         complement = not bracket.has(sp.Sum) and all(t in data or t.is_integer for t in bracket.args)
         return len(data) == 1 and is_negative(data[0]) and not complement
-    # A probability's complement is 1 - p, but a count less one is N - 1.
-    number, rest = bracket.as_coeff_Add()
-    return bool(number == -1 and rest.is_Symbol and rest.assumptions0.get("probability"))
+    return False
 
 
 @lru_cache(maxsize=4096)

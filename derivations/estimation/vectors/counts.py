@@ -57,7 +57,7 @@ def read_counts(written: Written, wanted: Sequence[str]) -> Counts:
     return Counts(
         model.law_of_vector,
         _family(model.point),
-        _family(chances, positive=True),
+        _family(chances, positive=True, probability=True),
         vector,
         _count(*trials),
         _prior(written, vector),
@@ -87,4 +87,4 @@ def _prior(written: Written, vector: sp.Symbol) -> sp.IndexedBase | None:
 
 
 def _family(name: t.Expr, **assumptions: bool) -> sp.IndexedBase:
-    return sp.IndexedBase(symbol(to_latex(names.letter_of(name).but(font=""))).name, real=True, **assumptions)
+    return sp.IndexedBase(symbol(to_latex(names.letter_of(name).but(font="")), **assumptions))
