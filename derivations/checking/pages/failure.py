@@ -163,7 +163,7 @@ class Failure:
             )
         slip = self._slip(evidence, failed)
         others = [kind for kind in CONDITION_KINDS if kind not in usual]
-        is_plain = slip is not None and slip.kind in PLAIN_SLIPS
+        is_plain = slip is not None and slip.kind in PLAIN_SLIPS and not slip.drops_a_sum
         if not evidence.doubt and not is_plain and (rescue := find_rescue(failed, others)):
             return self._rescued(rescue)
         lawless = self._footing is Footing.CHAIN and breaks_the_rules(

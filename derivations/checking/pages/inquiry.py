@@ -9,13 +9,14 @@ from itertools import islice
 from derivations.checking.attempts import Attempt, Claim, attempt, hear, prepare
 from derivations.checking.pages.differences import changed_parts
 from derivations.checking.pages.relevance import Relevance
-from derivations.context.knowledge.facts import Fact
+from derivations.context.knowledge.facts import Definition, Fact
 from derivations.context.knowledge.kinds import SCALAR
 from derivations.context.knowledge.scope import Scope
 from derivations.context.meaning.expansion import Hold, hold_nothing
 from derivations.context.page.ledger import Ledger
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import (
+    Apply,
     Call,
     Covariance,
     Derivative,
@@ -142,18 +143,31 @@ class Inquiry:
         ways = dict.fromkeys(
             (tried.scope, tried.hold) for tried in (hearing.failures[0], hearing.failures[-1])
         )
-        for other, reading in islice(self._claim.other_readings(), _READINGS):
+        for other, reading in (*islice(self._claim.other_readings(), _READINGS), *self._in_bits()):
             for scope, hold in ways:
-                tried = attempt(other, scope, hold)
+                tried = attempt(other, replace(scope, in_bits=other is self._claim), hold)
                 if tried.holds and not reading.strained:
                     hearing.success, hearing.reading = tried, reading
                     return
                 if tried.holds:
                     hearing.excused = f"it holds only under a strained reading: {reading.description}"
 
+    def _in_bits(self) -> Iterator[tuple[Claim, Reading]]:
+        """Logarithms may be to base 2, where the page speaks of bits or takes the logarithm of a number."""
+        spoken = self._ledger.speaks_of_bits
+        logs = (node for node in self._named.walk() if isinstance(node, Apply) and node.function == "log")
+        if any(spoken or not free_symbols(log) for log in logs) or (spoken and self._named.holds(Call)):
+            yield self._claim, Reading(self._named, "logarithms are to base 2", strained=not spoken)
+
     def _with_local_shapes(self, hearing: Hearing) -> Hearing:
         """The step may use for scalars what the rest of the page uses for vectors."""
-        local = self._ledger.local_scope([self._named])
+        facts = (
+            fact for tried in hearing.failures if tried.fails and tried.posed for fact in tried.posed.facts
+        )
+        functions = [
+            fact.body for fact in facts if isinstance(fact, Definition) and self._named.holds(Derivative)
+        ]
+        local = self._ledger.local_scope([self._named, *functions])
         if not self._differs(local):
             return hearing
         other = self._hear(local)

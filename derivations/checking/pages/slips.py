@@ -52,6 +52,8 @@ class Slip(NamedTuple):
     is_trivial: bool = False
     """The repair does no more than make one side a copy of the other."""
     kind: str = ""
+    drops_a_sum: bool = False
+    """The prose may well have said what that sum comes to."""
 
 
 def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Sequence[int]) -> Slip | None:
@@ -79,6 +81,8 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
             return False
         if isinstance(before, Sym) and before.font == "cal":
             return False
+        if edit.kind in _RENAMINGS and not in_chain and place % 2 == 0:
+            return False  # that would ask for another quantity, and not correct this one
         if edit.kind in _RENAMINGS and functions & {before, after}:
             return False
         if edit.kind in _RENAMINGS:
@@ -99,9 +103,11 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
 
     mend = find_mend(failed, places, _REPAIR_WORK // 3, is_renaming) if evidence.lone else None
     mend = mend or find_mend(failed, places, _REPAIR_WORK, is_telling)
-    return mend and Slip(
-        "", mend.blame, mend.repair, mend.is_trivial or _concludes_nothing(mend.mended), mend.edit.kind
-    )
+    if mend is None:
+        return None
+    is_trivial = mend.is_trivial or _concludes_nothing(mend.mended)
+    drops_a_sum = _count(Reduction, mend.edit.correction) < _count(Reduction, mend.edit.site.node)
+    return Slip("", mend.blame, mend.repair, is_trivial, mend.edit.kind, drops_a_sum)
 
 
 def plain_mend(failed: Attempt) -> Slip | None:

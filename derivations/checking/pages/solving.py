@@ -12,6 +12,7 @@ from derivations.checking.pages.inquiry import Hearing
 from derivations.context.knowledge.domains import is_zero
 from derivations.context.knowledge.facts import Definition, Fact
 from derivations.context.knowledge.lines import Line
+from derivations.context.knowledge.naming import CALLED
 from derivations.context.meaning.expansion import Hold
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
@@ -109,7 +110,7 @@ def _isolates(ledger: Ledger, premise: Equation, line: Line) -> bool:
 def stationarity(ledger: Ledger, line: Line) -> Equation | None:
     """The equation that an estimate solves, where the page has an objective but sets nothing to zero."""
     name = _name_on_the_left(line)
-    if name is None or (plain(name) == name and not _was_varied(ledger, name)):
+    if name is None or (plain(name) == name and name not in ledger.varied):
         return None
     for head, forms in islice(reversed(ledger.forms.items()), _REACH):
         call = head.args[0] if isinstance(head, Apply) and head.function == "log" else head
@@ -126,11 +127,6 @@ def stationarity(ledger: Ledger, line: Line) -> Equation | None:
                     Side(objective.span, slope), Side(objective.span, ZERO), line, True, True, False
                 )
     return None
-
-
-def _was_varied(ledger: Ledger, name: Sym) -> bool:
-    heads = islice(reversed(ledger.forms), _REACH)
-    return any(isinstance(head, Derivative) and head.variable == name for head in heads)
 
 
 def _name_on_the_left(line: Line) -> Sym | None:
@@ -211,6 +207,12 @@ def _ways(ledger: Ledger, inference: Expr, premise: Equation) -> Iterator[tuple[
     yield renaming, is_being_solved
     if earlier:
         yield [*earlier, *renaming], is_being_solved
+    solved, gone = _solved_for(inference.children[1]), [s for s in first - second if CALLED not in s.accents]
+    if solved and plain(solved) != solved and plain(solved) not in first and len(gone) == 1:
+        yield (
+            [Definition(gone[0], solved)],
+            is_held,
+        )  # the b of S(b), whose minimiser is called by another letter
 
 
 def _without_variables(equation: Expr) -> Expr:

@@ -102,6 +102,7 @@ class Kinds:
                 if isinstance(node, Pow) and node.exponent == TWO and averages and (name := stem(node.base))
             )
             self._known = {name: kind for name, kind in declared.items() if name not in self._scalars}
+        nodes.sort(key=lambda node: isinstance(node, Add | Relation))  # a sum's terms come first
         for _ in range(_ROUNDS):
             before = dict(self._known), dict(self._values)
             for node in nodes:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from derivations.context.knowledge.naming import Names
-from derivations.formula.tree import Expr, Index, Relation
+from derivations.formula.tree import Derivative, Expr, Index, Relation, Sym
 from derivations.reading.page import Statement
 
 
@@ -20,6 +20,14 @@ class Line:
     def offset(self) -> int:
         signs = self.statement.signs
         return signs[0].offset if signs else self.statement.sides[0].span.start
+
+    @property
+    def varied(self) -> Iterator[Sym]:
+        """What it differentiates by."""
+        nodes = (node for tree in self.trees if tree for node in tree.walk())
+        return (
+            node.variable for node in nodes if isinstance(node, Derivative) and isinstance(node.variable, Sym)
+        )
 
     @property
     def is_equation(self) -> bool:

@@ -311,7 +311,7 @@ class Names:
 
     def _usual_letter(self, signature: Signature, place: int) -> Sym:
         scripts = (scripts[place] for scripts, _ in self._uses[signature])
-        letters = (script for script in scripts if script in POSSIBLE_INDICES and script not in self.sizes)
+        letters = (script for script in scripts if script in POSSIBLE_INDICES & self.indices - self.sizes)
         return next((letter for letter in letters if isinstance(letter, Sym)), Sym("ijkl"[place % 4]))
 
     def _is_index(self, script: Expr, signature: Signature) -> bool:

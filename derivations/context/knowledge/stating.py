@@ -145,6 +145,15 @@ def _equation(relation: Relation) -> Iterator[Fact]:
             if isinstance(entry.base, Sym) and not entry.base.font and not isinstance(right, SetOf)
             else []
         )
+    elif (
+        isinstance(left, Sym)
+        and left.letter in ("p", "q")
+        and isinstance(right, Call)
+        and not right.given
+        and law_call(right)
+    ):
+        point = Sym("x")  # p = N(0, 1) names a density
+        yield Definition(Call(called(left), (point,)), right.but(args=(point,), given=right.args))
     elif moment := _moment(left, right):
         yield moment
     elif definition := defining(left, right):

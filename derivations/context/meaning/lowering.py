@@ -15,6 +15,7 @@ from derivations.formula.names import LETTERS
 from derivations.formula.symbols import free_symbols, substitute
 from derivations.formula.tree import (
     ONE,
+    TWO,
     ZERO,
     Apply,
     At,
@@ -109,6 +110,8 @@ class Lowering:
                 return self._written_function(tree)
             case Apply("min" | "max", (alone,)) if self._scope.kinds.of(alone) is SCALAR:
                 raise MeaningError("it is not clear what this is the extremum over", tree.span)
+            case Apply("log") if self._scope.in_bits:
+                return Div(tree.map(self.lower), apply("log", TWO))
             case Apply("diag", args) if len(args) > 1:
                 return apply("diag", self.lower(Matrix((args,))))
             case Reduction():

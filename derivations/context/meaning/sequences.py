@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from derivations.context.knowledge.domains import numeric
 from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.naming import shift_of
 from derivations.context.shapes import size_sum
 from derivations.formula.symbols import free_symbols, rewrite
 from derivations.formula.tree import Add, Expr, Index, Sym
+
+_FIRST_STEPS = 6
 
 
 def recurs(definition: Definition) -> bool:
@@ -38,7 +41,9 @@ class Sequences:
                 self._shifts.setdefault((node.base, shift[0]), set()).add(shift[1])
 
     def unrolls(self, member: Expr) -> bool:
-        """A member that stands alone is unrolled once."""
+        """A member that stands alone is unrolled once, and a numbered one down to the start."""
+        if isinstance(member, Index) and (step := numeric(member.indices[0])) is not None:
+            return 0 < step <= _FIRST_STEPS
         if not isinstance(member, Index) or (shift := shift_of(member.indices[0])) is None:
             return False
         shifts = self._shifts.get((member.base, shift[0]), set())

@@ -14,6 +14,7 @@ from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall
 from derivations.context.meaning.matching import plain
 from derivations.context.prelude import DEFINITIONS, MOMENTS, STATISTICS
+from derivations.formula.names import LETTERS
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
@@ -185,7 +186,10 @@ def _conditions(call: Call, law: LawCall, scope: Scope) -> tuple[Expr, ...] | No
     fitting = all(is_among(s, shown) for s in needed) and all(
         is_among(s, parameters) for s in shown if is_varied(s)
     )
-    return given if fitting else None
+    is_posterior = (stem(call.args[0]) or _I).letter in LETTERS and any(
+        len(s.letter) == 1 and s.letter != "m" and not is_among(s, parameters) for s in shown
+    )
+    return given if fitting and not is_posterior else None
 
 
 def _kin(symbol: Sym, scope: Scope) -> set[Sym]:

@@ -32,7 +32,7 @@ from derivations.context.meaning.densities import fill
 from derivations.context.meaning.lookup import Lookup
 from derivations.context.meaning.usual import array_of, density_at, entries_of
 from derivations.context.page.outline import Outline
-from derivations.context.page.prose import says_independent, synonyms_in
+from derivations.context.page.prose import says_bits, says_independent, synonyms_in
 from derivations.context.problem import Setting
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
@@ -97,7 +97,10 @@ class Ledger:
         self.labelled: dict[str, list[Fact]] = defaultdict(list)
         self.forms: dict[Expr, list[Form]] = defaultdict(list)
         self.seen: set[Sym] = set()
+        self.varied: set[Sym] = set()
+        """What the page has differentiated by."""
         self.speaks_of_independence = False
+        self.speaks_of_bits = says_bits(statements)
         self._sections = {
             key: list(group) for key, group in groupby(lines, lambda line: line.statement.section)
         }
@@ -239,12 +242,15 @@ class Ledger:
 
     def learn_sizes(self, setting: Setting, sizes: Collection[Expr]) -> None:
         """A step held once some unnamed sizes were taken for these."""
+        if len(set(sizes)) < len(sizes):
+            return  # any one of them may be all that mattered
         for symbol, variable in setting.variables.items():
             named = [size for size in variable.shape if size != ONE]
             if named and all(size in sizes for size in named) and variable.shape.rows != ONE:
                 self._late.add(Sized(symbol, tuple(named)))
 
     def note(self, line: Line) -> None:
+        self.varied.update(line.varied)
         self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
 
     def take(self, line: Line, relation: Relation, *, doubtful: bool = False, passing: bool = False) -> None:

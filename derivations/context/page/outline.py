@@ -22,7 +22,7 @@ from derivations.context.knowledge.naming import Names
 from derivations.context.knowledge.stating import defining, facts_of
 from derivations.context.page.prose import concludes, explains, said_in_passing
 from derivations.formula.symbols import free_symbols, stem
-from derivations.formula.tree import Expr, Sym
+from derivations.formula.tree import Derivative, Expr, Sym
 
 _REACH = 12
 """For how many formulas back a late definition holds."""
@@ -122,6 +122,8 @@ class Outline:
                 or line.statement.joint == "or"
             ):
                 continue
+            if line.trees[0] is not None and line.trees[0].holds(Derivative):
+                seen.update((Definition, variable) for variable in line.varied)
             for fact in facts_of(line, line.offset):
                 keys = {(type(fact), key) for key in fact.keys}
                 if seen.isdisjoint(keys) and self._holds_early(fact, line, lines[place - 1], seen):

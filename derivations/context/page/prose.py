@@ -27,9 +27,15 @@ _PROPERTIES = (
     (re.compile(r"symmetric|对称|対称"), Domain(structure="symmetric")),
     (re.compile(r"\bpositive\b(?![- ](semi|def))|\bprecision\s*$"), POSITIVE),
 )
+_ADJECTIVES = re.compile(r"(\s*(symmetric|positive|(semi-?)?definite))+\s*")
 _INDEPENDENT = re.compile(r"(?<!not )\bindependent|i\.?i\.?d|独立")
-_MOMENT = re.compile(r"\b(mean|expectation|expected value|(?P<variance>variance))\s*$")
-_HAS = re.compile(r"\b(with|has|have|having)( (an?|the|common|finite|(un)?known))* (mean|expect|variance)")
+_MOMENT = re.compile(
+    r"(\b(mean|expectation|expected value)|均值|期望|平均|(?P<variance>\bvariance|方差|分散))[为是はが]?\s*$"
+)
+_HAS = re.compile(
+    r"\b(with|has|have|having)( (an?|the|common|finite|(un)?known))* (mean|expect|variance)|均值|期望|平均"
+)
+_BITS = re.compile(r"\bbits?\b|\bbase[- ](2|two)\b|以 ?2 ?为底|比特|ビット", re.I)
 _DIMENSIONAL = re.compile(r"-? ?(dimensional|维|次元)")
 _ENDS_SENTENCE = re.compile(r"(?<!i\.i\.d)[.;:。；](\s|$)|\n\s*\n")
 _CONCLUDES = re.compile(r"(^|[.\s])Then\b")
@@ -45,6 +51,10 @@ def says_independent(line: Line) -> bool:
     return bool(_INDEPENDENT.search(line.statement.before)) or any(
         "i" in s.note for s in line.statement.signs
     )
+
+
+def says_bits(statements: Sequence[Statement]) -> bool:
+    return any(_BITS.search(f"{statement.before} {statement.after}") for statement in statements)
 
 
 def synonyms_in(statements: Sequence[Statement]) -> dict[Sym, Sym]:
@@ -120,7 +130,7 @@ def _properties(line: Line) -> Iterator[Fact]:
     before = " ".join(re.split(r"[.,;:]|\b(?:and|of|with|for|if)\b", line.statement.before)[-1].split()[-5:])
     after = _first_clause(line.statement.after)
     for subject in _subjects([line]) if len(line.trees) == 1 else ():
-        for words in (before, after if _IS_A.match(after) else ""):
+        for words in (before, after if _IS_A.match(after) or _ADJECTIVES.fullmatch(after) else ""):
             yield from (Bounded(subject, domain) for domain in _domains(words))
             name = stem(subject)
             if re.search(r"matri(x|ces)\s*$", words) and name and name.letter[0].isupper():

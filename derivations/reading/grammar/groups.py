@@ -48,8 +48,11 @@ def numeral(parser: Parser, item: Item) -> Expr:
     elif item.text.isdigit():
         tree = Num(Fraction(int(item.text)), span=span)
     else:
-        places = max(0, -int(Decimal(item.text).as_tuple().exponent))
-        tree = Num(Fraction(item.text), places, span=span)
+        is_point = (
+            "," in item.text and "." not in item.text and parser.turns(item, "the comma is a decimal point")
+        )
+        digits = item.text.replace(",", "." if is_point else "")
+        tree = Num(Fraction(digits), max(0, -int(Decimal(digits).as_tuple().exponent)), span=span)
     if not item.bare:
         return scripted(parser, tree, item, item.start)
     first, following = parser.position - 1, parser.peek()

@@ -24,6 +24,7 @@ _PADDING: list[Token] = [("", 0, 0, False)] * 3
 """Lets us look ahead without minding the end."""
 _BEFORE_EQUALS = {"<": r"\le", ">": r"\ge", "=": "="}
 """What a sign means when a `=` follows it, as in a program."""
+_BRACED_COMMA = re.compile(r"\{,\}\d")
 _THOUSANDS = re.compile(r"(?:\{,\}|\\,)(?=\d{3})|,(?=0\d\d)")
 """A bare comma may divide a list, unless a leading zero rules that out."""
 _UNSCRIPTED = LAYOUT | {"relation", "plus", "times", "comma", "open", "arrow"}
@@ -213,7 +214,11 @@ class Builder:
             if is_point or (word in _DIGITS and not blank):
                 digits += word
                 self.position += 1
+            elif word == "{" and digits.isdigit() and _BRACED_COMMA.match(self.ahead(4)):
+                digits += "," if digits != "0" and _THOUSANDS.match(self.ahead(7)) else "."
+                self.position += len("{,}")
             elif word in (",", "{", r"\,") and (separator := _THOUSANDS.match(self.ahead(6))):
+                digits = digits.replace(",", "")
                 self.position += len(separator[0].replace("\\", ""))
             else:
                 break
