@@ -1,18 +1,15 @@
-"""Short pages of notes for the tests, each of which carries its own planted slips.
+"""Judge short pages of notes with marked slips, each on the right of the sign that it breaks.
 
-`«right¦wrong»` marks a slip, on the right of the sign that it breaks. A note is checked once as it should be,
-when the marked steps must hold, and once for each slip, when that step alone must be refuted.
-`«right»` marks a step that must hold, and plants nothing.
+A note is checked once as it should be, when the marked steps must hold, and once for each slip,
+when that step alone must be refuted.
 """
 
-import re
 from textwrap import dedent
 
 import pytest
 
 from derivations import Verdict, check_file
-
-SLIP = re.compile(r"«([^¦»]*)(?:¦([^»]*))?»")
+from tests.cases.notes import marks, mended
 
 
 def check_page(folder, text, given=(), suffix=".md"):
@@ -25,21 +22,15 @@ def verdicts(report):
     return " ".join(step.verdict for step in report)
 
 
-def _mended(text):
-    return SLIP.sub(r"\1", text)
-
-
 def versions(notes):
     """Parametrize a test by each note's text, and by where its slips start and which one is planted."""
     cases = []
     for name, note in notes.items():
         note = dedent(note).lstrip("\n")
-        slips = list(SLIP.finditer(note))
-        starts = [len(_mended(note[: slip.start()])) for slip in slips]
-        cases.append(pytest.param((_mended(note), starts, None), id=name))
-        for number, (slip, start) in enumerate(zip(slips, starts, strict=True), 1):
-            if slip[2]:
-                text = _mended(note[: slip.start()] + slip[2] + note[slip.end() :])
+        starts = [start for start, _ in marks(note)]
+        cases.append(pytest.param((mended(note), starts, None), id=name))
+        for number, (start, text) in enumerate(marks(note), 1):
+            if text:
                 cases.append(pytest.param((text, starts, start), id=f"{name}, slip {number}"))
     return pytest.mark.parametrize("version", cases)
 

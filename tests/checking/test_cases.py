@@ -1,4 +1,4 @@
-"""The headline figures, on pairs of a true claim and its false twin."""
+"""The headline figures, on pairs of a true claim and its false twin, and on whole pages."""
 
 import json
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from derivations import Verdict, check
+from tests.cases import notes
+from tests.checking.notes import check_page
 
 LINES = (Path(__file__).parents[1] / "cases" / "claims.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = {case["id"]: case for case in map(json.loads, LINES)}
@@ -59,3 +61,14 @@ def test_every_repair_makes_its_claim_hold(repairs):
         return claim[:start] + repair.replacement + claim[end:]
 
     assert [mended(name) for name in repairs if not check(mended(name), CASES[name]["given"])] == []
+
+
+def test_correct_notes_raise_no_alarm_and_mostly_hold(tmp_path):
+    steps = [
+        (name, step)
+        for name, note in notes.NOTES.items()
+        for step in check_page(tmp_path, notes.mended(note))
+    ]
+    assert [(name, step.line) for name, step in steps if step.verdict is Verdict.REFUTED] == []
+    claims = [step for _, step in steps if step.verdict is not Verdict.ASSUMED]
+    assert sum(step.verdict.holds for step in claims) >= 0.85 * len(claims)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from derivations.checking.guarding import Watch, guarded, unread
 from derivations.checking.pages.chain import Chain, Role, Ruling
 from derivations.checking.pages.link import Link
+from derivations.checking.pages.patience import Patience
 from derivations.checking.pages.ruling import rule_on
 from derivations.checking.pages.solving import Equation, is_stationary
 from derivations.checking.step import Step, Verdict
@@ -19,6 +20,7 @@ from derivations.context.knowledge.stating import defining
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
 from derivations.context.posing import without_constant
+from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
@@ -44,6 +46,7 @@ class Argument:
         self._ledger, self._watch = ledger, watch
         self.steps: dict[int, Step] = {}
         self._failures: dict[int, Ruling] = {}
+        self._patience = Patience()
         self._slips: dict[tuple[Expr, Expr], int] = {}
         self._equations: deque[Equation] = deque(maxlen=_RECALLED)
 
@@ -81,8 +84,12 @@ class Argument:
             return Ruling(failure)
         if statement.given:
             return Ruling(replace(step, verdict=Verdict.ASSUMED, reason="a given"))
-        link = Link(self._ledger, chain, step, tuple(self._equations), self._failures)
+        link = Link(
+            self._ledger, chain, step, tuple(self._equations), self._failures, Budget(self._patience.work)
+        )
         ruled = guarded(step, self._watch, lambda: rule_on(link))
+        holds = isinstance(ruled, Ruling) and ruled.step.verdict.holds
+        self._patience.note(0 if holds else self._patience.work - link.effort.left)
         if not isinstance(ruled, Ruling):
             return Ruling(ruled)
         if ruled.step.verdict is Verdict.REFUTED and ruled.step.echoes is None:

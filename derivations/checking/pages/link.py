@@ -24,7 +24,6 @@ from derivations.formula.tree import Call
 from derivations.reading.page import Side
 
 _EARLIER_FORMS = 6
-_STEP_WORK = 220_000
 
 
 class Link:
@@ -35,6 +34,7 @@ class Link:
         step: Step,
         equations: tuple[Equation, ...],
         failures: Mapping[int, Ruling],
+        effort: Budget,
     ) -> None:
         """`failures` are the earlier signs that failed but were not refuted, by their offset."""
         self.failures = failures
@@ -47,7 +47,7 @@ class Link:
         assert right is not None
         self.left, self.right = left, right
         self.is_goal = self.line in ledger.outline.goals
-        self.effort = Budget(_STEP_WORK)
+        self.effort = effort
 
     def earlier_forms(self) -> list[Form]:
         """What else the left side has been set equal to, the latest first."""
