@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
+from itertools import chain, islice
 from operator import attrgetter, is_
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
+
+from derivations.formula.once import once
 
 
 class Span(NamedTuple):
@@ -15,7 +18,16 @@ class Span(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+_Kind = TypeVar("_Kind")
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def _record(cls: type[_Kind]) -> type[_Kind]:
+    """Frozen for the type checker alone: at run time that would triple the cost of making a node."""
+    return dataclass(eq=False, repr=False)(cls)
+
+
+@_record
 class Expr:
     """An immutable tree. Two trees are equal if they are built alike, wherever they were written."""
 
@@ -24,20 +36,17 @@ class Expr:
     _fields: ClassVar[tuple[str, ...]]
     _branches: ClassVar[tuple[str, ...]]
     _key: ClassVar[Callable[[Any], Any]]
-    # What an instance has worked out hides these.
-    _hash: ClassVar[int | None] = None
-    _children: ClassVar[tuple[Expr, ...] | None] = None
-    _nodes: ClassVar[tuple[Expr, ...] | None] = None
 
     def __eq__(self, other: object) -> bool:
         kind = type(self)
         return self is other or (kind is type(other) and kind._key(self) == kind._key(other))
 
     def __hash__(self) -> int:
-        known = self._hash
-        if known is None:
-            known = self.__dict__["_hash"] = hash((type(self), type(self)._key(self)))
-        return known
+        return self._hash
+
+    @once
+    def _hash(self) -> int:
+        return hash((type(self), type(self)._key(self)))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(repr(getattr(self, n)) for n in self._fields[1:])})"
@@ -46,15 +55,12 @@ class Expr:
         # A cached hash is worthless in another process.
         return {name: getattr(self, name) for name in self._fields}
 
-    @property
+    @once
     def children(self) -> tuple[Expr, ...]:
-        known = self._children
-        if known is None:
-            found: list[Expr] = []
-            for name in self._branches:
-                _gather(getattr(self, name), found)
-            known = self.__dict__["_children"] = tuple(found)
-        return known
+        found: list[Expr] = []
+        for name in self._branches:
+            _gather(getattr(self, name), found)
+        return tuple(found)
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. Several times quicker than `dataclasses.replace`."""
@@ -68,7 +74,7 @@ class Expr:
     def with_children(self, children: list[Expr]) -> Self:
         if all(map(is_, children, self.children)):
             return self
-        supply, copy = iter(children), self.but(_children=tuple(children))
+        supply, copy = iter(children), self.but(children=tuple(children))
         state = copy.__dict__
         for name in self._branches:
             state[name] = _refill(state[name], supply)
@@ -81,20 +87,26 @@ class Expr:
 
     def walk(self) -> Iterator[Expr]:
         """Every node of the tree, parents first, left to right. A shared subtree comes once."""
-        if self._nodes is None:
-            found: dict[int, Expr] = {}
-            pending: list[Expr] = [self]
-            while pending:
-                current = pending.pop()
-                if id(current) not in found:
-                    found[id(current)] = current
-                    pending += current.children[::-1]
-            self.__dict__["_nodes"] = tuple(found.values())
-        return iter(self._nodes or ())
+        return chain((self,), self._descendants)
+
+    @once
+    def _descendants(self) -> tuple[Expr, ...]:
+        found: dict[int, Expr] = {}
+        pending = list(self.children[::-1])
+        while pending:
+            current = pending.pop()
+            if (identity := id(current)) not in found:
+                found[identity] = current
+                pending += current.children[::-1]
+        return tuple(found.values())
 
     def holds(self, *kinds: type[Expr]) -> bool:
         """Whether the tree has a node of one of these kinds."""
-        return not set(map(type, self.walk())).isdisjoint(kinds)
+        return not self._kinds.isdisjoint(kinds)
+
+    @once
+    def _kinds(self) -> frozenset[type[Expr]]:
+        return frozenset(map(type, self.walk()))
 
 
 def _gather(value: Any, found: list[Expr]) -> None:
@@ -106,9 +118,11 @@ def _gather(value: Any, found: list[Expr]) -> None:
 
 
 def _refill(value: Any, supply: Iterator[Expr]) -> Any:
-    if isinstance(value, tuple):
-        return tuple([_refill(item, supply) for item in value])
-    return None if value is None else next(supply)
+    if type(value) is not tuple:
+        return None if value is None else next(supply)
+    if value and type(value[0]) is tuple:
+        return tuple([_refill(row, supply) for row in value])
+    return tuple(islice(supply, len(value)))
 
 
 _Node = TypeVar("_Node", bound=Expr)
@@ -117,7 +131,7 @@ _Node = TypeVar("_Node", bound=Expr)
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def node(cls: type[_Node]) -> type[_Node]:
     """Declare a kind of node. Its children are the fields whose annotation mentions a node type."""
-    cls = dataclass(frozen=True, eq=False, repr=False)(cls)
+    cls = _record(cls)
     cls._fields = tuple(f.name for f in fields(cls))
     cls._branches = tuple(
         f.name for f in fields(cls) if any(kind in str(f.type) for kind in ("Expr", "Sym", "Outcome"))

@@ -103,19 +103,13 @@ def telling_mend(evidence: Evidence, failed: Attempt, in_chain: bool, places: Se
     def is_renaming(place: int, edit: Edit) -> bool:
         return edit.kind in _RENAMINGS and is_telling(place, edit)
 
-    work = _repair_work(failed)
-    mend = find_mend(failed, places, work // 3, is_renaming) if evidence.lone else None
-    mend = mend or find_mend(failed, places, work, is_telling)
+    mend = find_mend(failed, places, _REPAIR_WORK // 3, is_renaming) if evidence.lone else None
+    mend = mend or find_mend(failed, places, _REPAIR_WORK, is_telling)
     if mend is None:
         return None
     is_trivial = mend.is_trivial or _concludes_nothing(mend.mended)
     drops_a_sum = _count(Reduction, mend.edit.correction) < _count(Reduction, mend.edit.site.node)
     return Slip("", mend.blame, mend.repair, is_trivial, mend.edit.kind, drops_a_sum)
-
-
-def _repair_work(failed: Attempt) -> int:
-    """Less, where the step has had to struggle."""
-    return max(_REPAIR_WORK // 4, min(_REPAIR_WORK, failed.claim.effort.left))
 
 
 def plain_mend(failed: Attempt) -> Slip | None:
@@ -129,7 +123,7 @@ def plain_mend(failed: Attempt) -> Slip | None:
             and not _is_limit(edit.site)
         )
 
-    mend = find_mend(failed, (len(failed.claim.parts) - 1,), _repair_work(failed) // 3, is_plain)
+    mend = find_mend(failed, (len(failed.claim.parts) - 1,), _REPAIR_WORK // 3, is_plain)
     return mend and Slip("", mend.blame, mend.repair, kind=mend.edit.kind)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from fractions import Fraction
 
 from derivations.context.problem import Domain
@@ -115,21 +114,22 @@ def _space(space: Space) -> Domain:
 
 def meet(first: Domain, second: Domain) -> Domain:
     """The values open under both."""
-    both = replace(
-        first,
+    has_low = second.low is not None and (
+        first.low is None or (second.low, second.low_open) > (first.low, first.low_open)
+    )
+    has_high = second.high is not None and (
+        first.high is None or (-second.high, second.high_open) > (-first.high, first.high_open)
+    )
+    below, above = second if has_low else first, second if has_high else first
+    return Domain(
         integer=first.integer or second.integer,
         values=first.values or second.values,
         structure=max(first.structure, second.structure, key=_STRUCTURES.index),
+        low=below.low,
+        low_open=below.low_open,
+        high=above.high,
+        high_open=above.high_open,
     )
-    if second.low is not None and (
-        both.low is None or (second.low, second.low_open) > (both.low, both.low_open)
-    ):
-        both = replace(both, low=second.low, low_open=second.low_open)
-    if second.high is not None and (
-        both.high is None or (-second.high, second.high_open) > (-both.high, both.high_open)
-    ):
-        both = replace(both, high=second.high, high_open=second.high_open)
-    return both
 
 
 def is_empty(domain: Domain) -> bool:

@@ -126,12 +126,15 @@ class Random(About):
 _Fact = TypeVar("_Fact", bound=Fact)
 
 
+_Files = dict[type, dict[Hashable, list[Any]]]
+
+
 class Facts:
     """A scope of facts. Later ones come first, and then those of the enclosing scope."""
 
     def __init__(self, facts: Iterable[Fact] = (), enclosing: Facts | None = None) -> None:
-        self._filed: dict[type, dict[Hashable, list[Any]]] = defaultdict(dict)
-        self._enclosing = enclosing
+        self._filed: _Files = defaultdict(dict)
+        self._layers: tuple[_Files, ...] = (self._filed, *(enclosing._layers if enclosing else ()))
         self.add(*facts)
 
     def add(self, *facts: Fact) -> None:
@@ -149,9 +152,10 @@ class Facts:
         return Facts(facts, self)
 
     def find(self, kind: type[_Fact], key: Hashable) -> Sequence[_Fact]:
-        found = self._enclosing.find(kind, key) if self._enclosing else ()
-        if kind in self._filed and (filed := self._filed[kind].get(key)):
-            return (*filed[: -RECALL - 1 : -1], *found)
+        found: list[_Fact] = []
+        for layer in self._layers:
+            if kind in layer and (filed := layer[kind].get(key)):
+                found += filed[: -RECALL - 1 : -1]
         return found
 
     def latest(self, kind: type[_Fact], key: Hashable) -> _Fact | None:

@@ -21,6 +21,8 @@ class Sizes:
         self.equal: dict[Sym, Expr] = {}
 
     def find(self, size: Expr) -> Expr:
+        if size is ONE:
+            return size
         if isinstance(size, Sym):
             return self.find(self.equal[size]) if size in self.equal else size
         if isinstance(size, Add):

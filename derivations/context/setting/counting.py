@@ -38,6 +38,8 @@ class Counts:
         """That no binomial coefficient picks more than there are."""
 
     def survey(self, tree: Expr, bound: frozenset[Sym] = frozenset()) -> None:
+        if not tree.children:
+            return
         match tree:
             case Reduction(low=Expr() as low, high=Expr() as high):
                 self._note(high, self.sizes, bound)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from flint import fmpq
 
+from derivations.formula.once import once
 from derivations.symbolic.algebra.workspace import OutOfScopeError, spend, workspace
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ NONPOSITIVE, NONZERO, NONNEGATIVE, ANY_SIGN = 3, 5, 6, 7
 _NOTHING: frozenset[Atom] = frozenset()
 _UNIT = fmpq(1)
 _LARGEST_POWER = 10_000
-_Value = TypeVar("_Value")
 
 
 class Bound(NamedTuple):
@@ -118,17 +118,6 @@ class Atom(int):
         return f"{type(self).__name__}{head}({', '.join(map(repr, self.args))})"
 
 
-class _once(Generic[_Value]):
-    """Like `functools.cached_property`, without the lock that makes that slow before Python 3.12."""
-
-    def __init__(self, compute: Callable[[Poly], _Value]) -> None:
-        self.compute = compute
-
-    def __get__(self, poly: Poly, owner: object) -> _Value:
-        value = poly.__dict__[self.compute.__name__] = self.compute(poly)
-        return value
-
-
 class Poly:
     """Immutable. Equal polynomials have equal values, but the converse takes the tactics."""
 
@@ -205,11 +194,11 @@ class Poly:
         spend(count * weight.height_bits() // 16)
         return monomial({atom: exponent * count for atom, exponent in factors}) * weight**count
 
-    @_once
+    @once
     def free(self) -> frozenset[Atom]:
         return _NOTHING.union(*[atom.free for factors in self.terms for atom, _ in factors])
 
-    @_once
+    @once
     def height(self) -> int:
         return max([atom.height for factors in self.terms for atom, _ in factors], default=0)
 
@@ -230,7 +219,7 @@ class Poly:
         """The constant term."""
         return self.terms.get((), fmpq(0))
 
-    @_once
+    @once
     def atom(self) -> Atom | None:
         """The atom that it is, if any."""
         if len(self.terms) == 1:
