@@ -136,8 +136,7 @@ def test_a_counterexample_meets_the_givens_and_gives_both_sides():
 def test_a_shape_mismatch_names_the_shapes():
     step = step_of("(AB)^T = A^T B^T", r"A \in \mathbb{R}^{m \times k}", r"B \in \mathbb{R}^{k \times n}")
     assert step.verdict is Verdict.REFUTED
-    assert "k × m" in step.reason
-    assert "n × k" in step.reason
+    assert "k × m times a matrix of n × k" in step.reason
 
 
 @pytest.mark.parametrize(

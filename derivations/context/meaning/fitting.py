@@ -266,7 +266,7 @@ class Fitter:
                 return self._product(tree, [*factors[: opened[-1]], inner, *factors[place + 1 :]])
         for before, after in pairwise(arrays):
             if not self.sizes.unify(self.shape(factors[before]).columns, self.shape(factors[after]).rows):
-                raise self._mismatch(factors[before], factors[after])
+                raise self._mismatch(factors[before], factors[after], "times")
         return tree.but(factors=tuple(factors)) if len(factors) > 1 else product(*factors)
 
     def _applied(self, tree: Apply) -> Expr:
@@ -363,8 +363,8 @@ class Fitter:
         if not self.sizes.unify(*self.shape(tree)):
             raise ShapeError(f"a square matrix is needed in place of {self._described(tree)}", tree.span)
 
-    def _mismatch(self, first: Expr, second: Expr) -> ShapeError:
-        cause = f"the shapes do not fit: {self._described(first)} against {self._described(second)}"
+    def _mismatch(self, first: Expr, second: Expr, joint: str = "against") -> ShapeError:
+        cause = f"the shapes do not fit: {self._described(first)} {joint} {self._described(second)}"
         return ShapeError(cause, second.span)
 
     def _described(self, tree: Expr) -> str:
