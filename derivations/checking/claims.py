@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice, pairwise
+from typing import Literal
 
 from derivations.checking.attempts import Attempt, Claim, attempt, between
 from derivations.checking.conditions import find_rescue
@@ -21,7 +23,9 @@ from derivations.reading.page import Statement
 
 _STEP_WORK = 500_000
 _REPAIR_WORK = 30_000
+_ARROWS = ("implies", "iff")
 _FAILURES = {
+    "or": "none of the alternatives need hold",
     "implies": "the second equation does not follow from the first",
     "iff": "the two equations do not have the same solutions",
     "propto": "the two sides are not proportional",
@@ -57,46 +61,68 @@ def _without_relation(statements: list[Statement]) -> Step:
 
 
 def _links(statements: list[Statement]) -> Iterator[tuple[Step, str, Claim | None]]:
-    """An arrow and the equations on either side of it make one step."""
-    for place, statement in enumerate(statements):
-        after = statements[place + 1 :][:1]
-        arrow = place > 0 and statement.joint in ("implies", "iff") and statements[place - 1].signs
-        premise = bool(after) and after[0].joint in ("implies", "iff") and bool(after[0].signs)
-        if arrow and statement.signs:
-            before = statements[place - 1]
-            sides = (*before.sides, *statement.sides)
-            step = Step(
-                statement.signs[0].offset, Verdict.UNDECIDED, "", before.sides[0].span, sides[-1].span
-            )
-            failure = unread(step, sides)
-            yield failure or step, statement.joint, None if failure else inference(before, statement)
-        elif not premise:
-            for sign, left, right in zip(statement.signs, statement.sides, statement.sides[1:], strict=False):
-                step = Step(sign.offset, Verdict.UNDECIDED, "", left.span, right.span)
-                failure = unread(step, (left, right))
-                yield (
-                    failure or step,
-                    sign.comparison,
-                    None if failure else between(sign.comparison, left, right, Budget(_STEP_WORK)),
-                )
+    """An arrow and the clauses on either side of it make one step, and so do alternatives."""
+    clauses = _clauses(statements)
+    for before, clause, after in zip([[], *clauses], clauses, [*clauses[1:], []], strict=False):
+        if before and clause[0].joint in _ARROWS:
+            yield _compound(clause[0].joint, before, clause)
+        elif after and after[0].joint in _ARROWS:
+            continue
+        elif len(clause) > 1:
+            yield _compound("or", clause)
+        else:
+            yield from _chain(clause[0])
 
 
-def inference(before: Statement, after: Statement) -> Claim:
-    def chain(statement: Statement, trees: Sequence[Expr]) -> Expr:
-        links = [
-            Relation(sign.comparison, *trees[place : place + 2]) for place, sign in enumerate(statement.signs)
-        ]
-        return links[0] if len(links) == 1 else Logic("and", tuple(links))
+def _clauses(statements: list[Statement]) -> list[list[Statement]]:
+    """Statements that "or" joins. Beside a single arrow, so does "and"."""
+    arrows = sum(statement.joint in _ARROWS for statement in statements[1:])
+    joints = ("or", "and") if arrows == 1 else ("or",)
+    clauses: list[list[Statement]] = []
+    for statement in (statement for statement in statements if statement.signs):
+        if clauses and statement.joint in joints:
+            clauses[-1].append(statement)
+        else:
+            clauses.append([statement])
+    return clauses
 
+
+def _chain(statement: Statement) -> Iterator[tuple[Step, str, Claim | None]]:
+    for sign, left, right in zip(statement.signs, statement.sides, statement.sides[1:], strict=False):
+        step = Step(sign.offset, Verdict.UNDECIDED, "", left.span, right.span)
+        failure = unread(step, (left, right))
+        claim = None if failure else between(sign.comparison, left, right, Budget(_STEP_WORK))
+        yield failure or step, sign.comparison, claim
+
+
+def _compound(joint: str, *clauses: list[Statement]) -> tuple[Step, str, Claim | None]:
     def join(*trees: Expr) -> Expr:
-        split = len(before.sides)
-        operands = chain(before, trees[:split]), chain(after, trees[split:])
-        return Logic("iff" if after.joint == "iff" else "implies", operands)
+        supply = iter(trees)
+        return _joined("iff" if joint == "iff" else "implies", [_clause(c, supply) for c in clauses])
 
-    sides = (*before.sides, *after.sides)
-    return Claim(
-        sides, tuple(side.tree for side in sides if isinstance(side.tree, Expr)), join, Budget(_STEP_WORK)
-    )
+    sides = tuple(side for clause in clauses for statement in clause for side in statement.sides)
+    step = Step(clauses[-1][0].signs[0].offset, Verdict.UNDECIDED, "", sides[0].span, sides[-1].span)
+    if failure := unread(step, sides):
+        return failure, joint, None
+    trees = tuple(side.tree for side in sides if isinstance(side.tree, Expr))
+    return step, joint, Claim(sides, trees, join, Budget(_STEP_WORK))
+
+
+def _clause(statements: list[Statement], trees: Iterator[Expr]) -> Expr:
+    """ "And" binds more tightly than "or"."""
+    alternatives: list[list[Expr]] = []
+    for statement in statements:
+        if statement.joint == "or" or not alternatives:
+            alternatives.append([])
+        pairs = pairwise(list(islice(trees, len(statement.sides))))
+        alternatives[-1] += (
+            Relation(s.comparison, *pair) for s, pair in zip(statement.signs, pairs, strict=True)
+        )
+    return _joined("or", [_joined("and", relations) for relations in alternatives])
+
+
+def _joined(connective: Literal["and", "or", "implies", "iff"], operands: list[Expr]) -> Expr:
+    return operands[0] if len(operands) == 1 else Logic(connective, tuple(operands))
 
 
 def _judge(step: Step, kind: str, claim: Claim, scope: Scope) -> Step:

@@ -74,7 +74,8 @@ def _candidates(failed: Attempt) -> Iterator[SideCondition]:
         if not (variable := problem.setting.variables[symbol]).is_size and variable.runs_over is None
     ]
     if (failed.testimony and failed.testimony.partly) or _minds_signs(problem.claim):
-        yield from _ranges([v for v in variables if v.shape == SCALAR and v.domain.low is None])
+        reals = (v for v in variables if v.shape == SCALAR and v.domain.low is None)
+        yield from _ranges([v for v in reals if v.domain.high is None or v.domain.high > 0])
     designs = set(_designs(problem.claim))
     yield from _structures(
         [

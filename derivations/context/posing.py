@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -16,7 +16,7 @@ from derivations.context.meaning.translation import Translation
 from derivations.context.problem import Problem, Quantity
 from derivations.context.setting.assembly import Assembly, with_sizes
 from derivations.formula.budget import Budget, OutOfBudgetError
-from derivations.formula.symbols import free_symbols, stem, substitute
+from derivations.formula.symbols import free_symbols, rewrite, stem, substitute
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
     ZERO,
@@ -100,7 +100,7 @@ def _translated(tree: Expr, scope: Scope, hold: Hold, budget: Budget | None) -> 
 def _precise(claim: Expr, scope: Scope) -> Expr:
     r"""Spell out `\propto`, `+ const` and antiderivatives."""
     if isinstance(claim, Logic):
-        return claim.map(lambda part: _precise(part, scope))
+        return claim.map(lambda part: _precise(_either_sign(part), scope))
     if not isinstance(claim, Relation):
         return claim
     if claim.comparison == "propto":
@@ -118,6 +118,21 @@ def _precise(claim: Expr, scope: Scope) -> Expr:
     if (left, right) != claim.children:
         return up_to("=", left, scope, left, right)
     return claim
+
+
+def _either_sign(part: Expr) -> Expr:
+    r"""After an arrow, `x = \pm a` is `x = a` or `x = -a`."""
+
+    def signed(sign: Callable[[Expr], Expr]) -> Expr:
+        return rewrite(part, lambda node: sign(node.children[0]) if _is_plus_minus(node) else node)
+
+    if isinstance(part, Relation) and any(map(_is_plus_minus, part.walk())):
+        return Logic("or", (signed(lambda operand: operand), signed(Neg)))
+    return part
+
+
+def _is_plus_minus(node: Expr) -> bool:
+    return isinstance(node, Apply) and node.function == "plus_minus"
 
 
 def up_to(comparison: Comparison, head: Expr, scope: Scope, left: Expr, right: Expr) -> UpTo:

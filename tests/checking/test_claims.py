@@ -222,3 +222,41 @@ def test_a_verdict_does_not_depend_on_earlier_calls():
     first = step_of(claim)
     step_of("n = 1", "n = 1")
     assert step_of(claim) == first
+
+
+UNIFORM = r"X \sim U(0, 1)"
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "given"),
+    [
+        (r"P(X \le 2) = 1", r"P(X \le 2) = 2", [UNIFORM]),
+        (r"P(X \le x) = \min(x, 1)", r"P(X \le x) = x", [UNIFORM, "x > 0"]),
+        (r"P(X > s + t) = e^{-s-t}", r"P(X > s - t) = e^{t-s}", [r"X \sim \mathrm{Exp}(1)", "s, t > 0"]),
+        (r"P(X = 0) = e^{-3}", r"P(X = 0) = e^{-1}", [r"X \sim \mathrm{Poisson}(\lambda)", r"\lambda = 3"]),
+        (r"x^2 = 4 \iff x = \pm 2", r"x^2 = 4 \iff x = \pm 4", []),
+        (r"x^2 = x \iff x = 0 \lor x = 1", r"x^2 = x \iff x = 0 \lor x = 2", []),
+        (r"x > 0 \text{ or } x \le 0", r"x > 1 \text{ or } x \le 0", []),
+    ],
+)
+def test_supports_and_alternatives(true, false, given):
+    assert step_of(true, *given).verdict.holds
+    assert step_of(false, *given).verdict is Verdict.REFUTED
+
+
+PAIRWISE = [r"X \perp Y", r"Y \perp Z", r"X \perp Z"]
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "given"),
+    [
+        (r"\mathrm{Cov}(X, Y) = 0", r"\mathrm{Cov}(X, Z) = 0", [r"X \perp Y"]),
+        (r"\mathrm{Cov}(X + Y, Z) = 0", r"E[XYZ] = E[X] E[Y] E[Z]", PAIRWISE),
+        (r"p(x, y) = p(x) p(y)", r"p(x, y \mid z) = p(x \mid z) p(y \mid z)", [r"x \perp y"]),
+        (r"p(x \mid y, z) = p(x \mid z)", r"p(x, y) = p(x) p(y)", [r"x \perp y \mid z"]),
+        (r"E[X] = 0", r"\mathrm{Var}(X + Y) = 2", [r"X, Y \sim N(0, 1)", r"\mathrm{Cov}(X, Y) = \rho"]),
+    ],
+)
+def test_independence_goes_only_as_far_as_it_is_given(true, false, given):
+    assert step_of(true, *given).verdict.holds
+    assert not step_of(false, *given).verdict.holds

@@ -72,6 +72,8 @@ class Argument:
             self._record_links(chain)
             self._record_values(chain)
             self._record_equation(chain)
+            if chain.is_derived:
+                self._ledger.suppositions.note(line)
         self._ledger.note(line)
 
     def _ruling(self, chain: Chain, place: int) -> Ruling:
@@ -167,7 +169,7 @@ class Argument:
             ):
                 continue
             sound = [at for at in later if exact[at].doubtful == exact[later[0]].doubtful]
-            ledger.take(line, Relation("=", name, good[sound[-1]]), passing=passing)
+            ledger.take(line, Relation("=", name, good[sound[-1]]), passing=passing, derived=chain.is_derived)
             if sound != later:
                 ledger.take_unconfirmed(line, Relation("=", name, good[later[-1]]))
         self._record_up_to_a_constant(chain)

@@ -61,6 +61,11 @@ class Chain:
     def has_slip(self) -> bool:
         return any(form.wrong for form in self.forms.values()) and not self.has(Role.SOLVING)
 
+    @property
+    def is_derived(self) -> bool:
+        """Its left side had a value already, and this line only works it out."""
+        return self.rulings[0].step.verdict.holds
+
     def has(self, role: Role) -> bool:
         return any(ruling.role is role for ruling in self.rulings)
 

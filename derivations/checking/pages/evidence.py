@@ -21,6 +21,7 @@ from derivations.formula.tree import (
     Density,
     Derivative,
     Expr,
+    Index,
     Outcome,
     Reduction,
     Relation,
@@ -169,6 +170,9 @@ def lone_in(tried: Attempt) -> tuple[Hashable, ...]:
         if isinstance(atom, Sym)
         for symbol in _explained(atom, problem)
     }
+    lawful = {symbol for symbol, known in problem.setting.random.items() if known.law}
+    members = (node for node in problem.claim.walk() if isinstance(node, Index) and node.base in lawful)
+    explained |= {symbol for member in members for index in member.indices for symbol in free_symbols(index)}
     return tuple(atom for atom in left | right if (atom in left) != (atom in right) and atom not in explained)
 
 

@@ -143,21 +143,25 @@ class Inquiry:
         ways = dict.fromkeys(
             (tried.scope, tried.hold) for tried in (hearing.failures[0], hearing.failures[-1])
         )
-        for other, reading in (*islice(self._claim.other_readings(), _READINGS), *self._in_bits()):
+        others = ((*other, None) for other in islice(self._claim.other_readings(), _READINGS))
+        for other, reading, base in (*others, *self._in_other_bases()):
             for scope, hold in ways:
-                tried = attempt(other, replace(scope, in_bits=other is self._claim), hold)
+                tried = attempt(other, replace(scope, log_base=base), hold)
                 if tried.holds and not reading.strained:
                     hearing.success, hearing.reading = tried, reading
                     return
                 if tried.holds:
                     hearing.excused = f"it holds only under a strained reading: {reading.description}"
 
-    def _in_bits(self) -> Iterator[tuple[Claim, Reading]]:
-        """Logarithms may be to base 2, where the page speaks of bits or takes the logarithm of a number."""
+    def _in_other_bases(self) -> Iterator[tuple[Claim, Reading, int | None]]:
+        """A logarithm may be to base 2 where the page speaks of bits, and that of a number to base 10 too."""
         spoken = self._ledger.speaks_of_bits
-        logs = (node for node in self._named.walk() if isinstance(node, Apply) and node.function == "log")
-        if any(spoken or not free_symbols(log) for log in logs) or (spoken and self._named.holds(Call)):
-            yield self._claim, Reading(self._named, "logarithms are to base 2", strained=not spoken)
+        logs = [node for node in self._named.walk() if isinstance(node, Apply) and node.function == "log"]
+        of_a_number = any(not free_symbols(log) for log in logs)
+        if of_a_number or (spoken and (logs or self._named.holds(Call))):
+            yield self._claim, Reading(self._named, "logarithms are to base 2", strained=not spoken), 2
+        if of_a_number:
+            yield self._claim, Reading(self._named, "logarithms are to base 10", strained=True), 10
 
     def _with_local_shapes(self, hearing: Hearing) -> Hearing:
         """The step may use for scalars what the rest of the page uses for vectors."""

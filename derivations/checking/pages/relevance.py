@@ -68,7 +68,9 @@ class Relevance:
 
     def cases(self) -> Iterator[Fact]:
         """A passing value may explain a symbol that vanishes, but is not put for one that stays."""
-        for symbol in self.symbols:
+        laws = filter(None, (self._ledger.facts.latest(Distributed, symbol) for symbol in self.symbols))
+        parameters = {s: None for fact in laws for part in fact.law.parameters for s in free_symbols(part)}
+        for symbol in self.symbols | parameters:
             for case in reversed(self._ledger.cases.find(Definition, symbol)):
                 renames = isinstance(case.body, Sym) or isinstance(case.head, Call)
                 if (
@@ -122,6 +124,8 @@ class Relevance:
         """A long equation may bring in one symbol more."""
         names, relation = self._ledger.names, condition.relation
         own = [s for s in free_symbols(relation) if s not in names.sizes and s not in names.indices]
+        if not own:
+            return all(symbol in symbols for symbol in free_symbols(relation))
         is_long = len(own) > 2 and isinstance(relation, Relation) and relation.comparison == "="
         return sum(symbol not in symbols and symbol.letter not in "I01" for symbol in own) <= is_long
 

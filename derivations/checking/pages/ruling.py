@@ -64,7 +64,11 @@ def _no_claim(link: Link) -> Ruling | None:
         return None
     if run_of(link.right):
         return link.assumed("a range")
-    if link.statement.case or link.statement.joint in ("for", "if", "or"):
+    if (
+        link.statement.case
+        or link.statement.joint in ("for", "if", "or")
+        or link.line in link.ledger.outline.supposed
+    ):
         return link.assumed("a case")
     return link.assumed("a definition") if link.sign.defines and defining(link.left, link.right) else None
 
@@ -108,7 +112,11 @@ def _inequality(link: Link) -> Ruling:
     if hearing.success:
         return link.confirmed(hearing)
     evidence = weigh(hearing)
-    if evidence.failed and evidence.is_clean and not free_symbols(link.left) and not free_symbols(link.right):
+    numbers = all(
+        CALLED in symbol.accents for side in (link.left, link.right) for symbol in free_symbols(side)
+    )
+    posed = evidence.failed and evidence.failed.posed
+    if evidence.failed and evidence.is_clean and numbers and posed and not posed.facts:
         return Ruling(refuted(link.step, evidence.failed, "the numbers do not bear it out"))
     if opens and not link.is_goal:
         return link.assumed("a condition")

@@ -16,6 +16,7 @@ from derivations.context.knowledge.naming import CALLED
 from derivations.context.meaning.expansion import Hold
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
+from derivations.context.page.prose import sets_to_zero
 from derivations.context.posing import without_constant
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
@@ -54,8 +55,11 @@ class Equation(NamedTuple):
 
 def is_stationary(line: Line) -> bool:
     head = line.trees[0]
-    primed = isinstance(head, Call) and "prime" in (stem(head.function) or Sym("")).accents
-    return head is not None and (primed or head.holds(Derivative))
+    return head is not None and (_primes(head) > 0 or head.holds(Derivative))
+
+
+def _primes(head: Expr) -> int:
+    return (stem(head.function) or Sym("")).accents.count("prime") if isinstance(head, Call) else 0
 
 
 def is_solution_of(premise: Equation, line: Line) -> bool:
@@ -92,6 +96,10 @@ def premises(
     tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
     solves = is_solution_of(last, line) or (defines and _isolates(ledger, last, line))
     tight = last if (tied and last in near) or (_is_recent(last, line) and solves) else None
+    if tight and not tied and tight.is_stationary and not tight.is_open:
+        # The slope was only worked out, so it is the prose that sets it to zero, if anything does.
+        zero = Side(tight.right.span, ZERO)
+        tight = tight._replace(left=tight.right, right=zero, is_open=True) if sets_to_zero(line) else None
     recent = (e for e in near if e.is_open and _is_recent(e, line))
     return tight, [equation for equation in recent if equation is not tight]
 
@@ -116,13 +124,15 @@ def stationarity(ledger: Ledger, line: Line) -> Equation | None:
         call = head.args[0] if isinstance(head, Apply) and head.function == "log" else head
         if (
             isinstance(call, Call)
+            and _primes(call) <= 1
             and plain(name) in free_symbols(call)
             and forms
             and forms[-1].offset >= ledger.section_start
         ):
             objective = forms[-1].side
             if isinstance(objective.tree, Expr) and not forms[-1].wrong:
-                slope = Derivative(without_constant(objective.tree), plain(name))
+                slope = without_constant(objective.tree)
+                slope = slope if _primes(call) else Derivative(slope, plain(name))
                 return Equation(
                     Side(objective.span, slope), Side(objective.span, ZERO), line, True, True, False
                 )

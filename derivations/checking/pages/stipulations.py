@@ -11,7 +11,7 @@ from derivations.checking.pages.link import Link
 from derivations.checking.pages.solving import is_stationary
 from derivations.context.knowledge.domains import is_generic, is_name, is_zero, numeric
 from derivations.context.knowledge.kinds import is_identity
-from derivations.context.knowledge.stating import defining
+from derivations.context.knowledge.stating import correlated, defining
 from derivations.context.laws import density_call
 from derivations.context.page.prose import introduces, supposes
 from derivations.formula.symbols import free_symbols, stem
@@ -21,8 +21,16 @@ from derivations.formula.tree import Call, Covariance, Expectation, Expr, Matrix
 def as_a_condition(link: Link, evidence: Evidence) -> Ruling | None:
     if _is_imposed(link) and (evidence.unknowns or not evidence.is_clean):
         return link.assumed("a condition", Role.CONDITION)
+    if link.place == 0 and _states_a_correlation(link):
+        return link.assumed("a condition")
     is_value = link.place == 0 and is_name(link.left) and numeric(link.right) is not None
     return link.assumed("a case") if is_value and link.ledger.is_fresh(link.left) else None
+
+
+def _states_a_correlation(link: Link) -> bool:
+    """Variables with separate laws are independent only by convention."""
+    is_premise = link.statement.inline or supposes(link.line)
+    return is_premise and bool(correlated(link.left)) and not link.ledger.speaks_of_independence
 
 
 def _is_imposed(link: Link) -> bool:
@@ -57,7 +65,9 @@ def _is_new(link: Link, name: Expr) -> bool:
     is_sample_mean = "bar" in (stem(name) or Sym("")).accents and link.line in ledger.outline.premises
     if is_identity(name) or is_sample_mean:
         return False
-    return link.sign.defines or ledger.seen.isdisjoint(free_symbols(name))
+    earlier = (tree for tree in link.line.trees[: link.place + 1] if tree)
+    used = {symbol for tree in earlier for symbol in free_symbols(tree)} if link.place else set()
+    return link.sign.defines or all(s not in ledger.seen and s not in used for s in free_symbols(name))
 
 
 def _named_entries(link: Link, hearing: Hearing) -> tuple[Relation, ...]:

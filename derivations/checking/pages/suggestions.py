@@ -9,6 +9,7 @@ from itertools import islice
 from derivations.checking.attempts import Attempt, attempt
 from derivations.checking.pages.evidence import Evidence
 from derivations.context.knowledge.domains import SCALES, is_name
+from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex, called
 from derivations.context.knowledge.stating import stated
 from derivations.formula.budget import Budget
@@ -35,7 +36,8 @@ def suggest(evidence: Evidence, part: Attempt | None) -> str:
             return as_latex(given)
     if lawless:
         return rf"{as_latex(lawless[0])} \sim \ldots"
-    return rf"{as_latex(lone[0])} = \ldots" if len(lone) == 1 else ""
+    is_undefined = len(lone) == 1 and not failed.scope.facts.latest(Definition, lone[0])
+    return rf"{as_latex(lone[0])} = \ldots" if is_undefined else ""
 
 
 def _lawless(failed: Attempt) -> Iterator[Expr]:

@@ -40,6 +40,8 @@ class Definition(Fact):
     body: Expr
     is_guess: bool = False
     """It is what the name usually means, though authors differ."""
+    is_general: bool = True
+    """It holds for any arguments and indices, and not just for those that the page had restricted."""
 
     @property
     def keys(self) -> Iterable[Hashable]:
@@ -121,6 +123,21 @@ class Random(About):
     identical: bool = False
     density: Call | None = None
     """The `p(x)` that it is said to follow."""
+
+
+@dataclass(frozen=True, eq=False)
+class Apart(About):
+    r"""`X \perp Y, Z`: the subject is independent of its partners taken together."""
+
+    partners: frozenset[Sym]
+    is_conditional: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Tied(About):
+    """The subject is correlated with its partner."""
+
+    partner: Sym
 
 
 _Fact = TypeVar("_Fact", bound=Fact)

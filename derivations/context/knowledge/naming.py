@@ -27,6 +27,7 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Matrix,
+    Neg,
     Num,
     Pow,
     Reduction,
@@ -303,8 +304,16 @@ class Names:
             self.families.setdefault((base, len(places)), family)
         indices = tuple(self.resolve(scripts[place]) for place in places)
         if isinstance(indices[0], Sym) and indices[0] in self.ranges and len(indices) == 1:
-            self.ranges.setdefault(family, self.ranges[indices[0]])
+            self.ranges.setdefault(family, self._extent(indices[0], signature))
         return Index(family, indices, span=tree.span)
+
+    def _extent(self, index: Sym, signature: Signature) -> tuple[Expr, Expr]:
+        """A sum to T - k that also has `x_{t+k}` speaks of a family of T."""
+        low, high = self.ranges[index]
+        match high:
+            case Add((whole, Neg(lag))) if any((Add((index, lag)),) == s for s, _ in self._uses[signature]):
+                return low, whole
+        return low, high
 
     def _is_bound_somewhere(self, signature: Signature) -> bool:
         return any(not bound.isdisjoint(scripts) for scripts, bound in self._uses[signature])

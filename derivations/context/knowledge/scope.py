@@ -29,8 +29,8 @@ class Scope:
     """On a page the prose may say more. Beside a claim, the givens are complete."""
     literal: bool = False
     """Whether a name that is held stays a plain symbol even under a derivative by what defines it."""
-    in_bits: bool = False
-    """Whether a logarithm with no base is to base 2."""
+    log_base: int | None = None
+    """The base of a logarithm that names none, if that is not e."""
     broadcasts: bool = False
     """Whether a scalar may be added to an array."""
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from derivations.context.knowledge.domains import domain_of, is_generic, is_zero, numeric
 from derivations.context.knowledge.facts import (
+    Apart,
     Bounded,
     Condition,
     Definition,
@@ -17,10 +18,13 @@ from derivations.context.knowledge.facts import (
     Ranged,
     Residual,
     Sized,
+    Tied,
 )
+from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import called, listed, run_of, shift_of
 from derivations.context.laws import density_call, law_call
+from derivations.context.problem import Domain
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     INFINITY,
@@ -41,6 +45,7 @@ from derivations.formula.tree import (
     Matrix,
     Mul,
     Neg,
+    Num,
     Pow,
     Reduction,
     Relation,
@@ -77,9 +82,10 @@ def stated(relation: Relation, offset: int | None = None) -> list[Fact]:
 def _facts(relation: Relation) -> Iterator[Fact]:
     comparison, left, right = relation.comparison, relation.left, relation.right
     if comparison == "perp":
-        yield from (Random(v, independent=True) for v in (*each(left), *each(right)) if stem(v))
+        yield from _independence(left, right)
     elif comparison == "=" and run_of(right) is None:
         yield from _equation(relation)
+        yield from _correlation(left, right)
     else:
         for subject in each(left):
             for value in each(right) if comparison in _ORDERS else (right,):
@@ -90,6 +96,39 @@ def each(side: Expr) -> Iterator[Expr]:
     r"""What `a, b` or `x_1, \ldots, x_n` speaks of."""
     for item in listed(side):
         yield item.body if isinstance(item, Reduction) and item.fold == "row" else item
+
+
+def _independence(left: Expr, right: Expr) -> Iterator[Fact]:
+    is_conditional = isinstance(right, Conditioned)
+    if isinstance(right, Conditioned):
+        given, right = right.given, right.value
+        joint, *margins = (
+            Call(called(Sym("p")), tuple(each(side)), given)
+            for side in (Matrix(((left, right),)), left, right)
+        )
+        yield Condition(Relation("=", joint, Mul(tuple(margins))))
+    for side, other in ((left, right), (right, left)):
+        members = [member for member in each(side) if stem(member)]
+        partners = frozenset(filter(None, map(stem, each(other))))
+        for member in members:
+            yield Random(member)
+            yield Apart(member, partners, is_conditional)
+
+
+def _correlation(left: Expr, right: Expr) -> Iterator[Fact]:
+    for side, value in ((left, right), (right, left)):
+        if (pair := correlated(side)) and not is_zero(value):
+            yield from (Tied(*pair), Tied(*pair[::-1]))
+
+
+def correlated(tree: Expr) -> tuple[Sym, Sym] | None:
+    """The two variables of `Cov(X, Y)` or `Corr(X, Y)`."""
+    match tree:
+        case Covariance(Sym() as one, Sym() as other, ()) | Call(
+            Sym("Corr" | "corr"), (Sym() as one, Sym() as other)
+        ):
+            return (one, other) if one != other else None
+    return None
 
 
 def _about(relation: Relation) -> Iterator[Fact]:
@@ -114,6 +153,16 @@ def _about(relation: Relation) -> Iterator[Fact]:
         yield Condition(Relation(">", apply("det", subject), ZERO))  # as for X^T X, which can't be less
     elif comparison in (*_ORDERS, "succ", "succeq") and INFINITY not in (*relation.children, *right.children):
         yield Condition(relation)
+        yield from _by_modulus(relation)
+
+
+def _by_modulus(relation: Relation) -> Iterator[Fact]:
+    """`|x| < 1` is a range too."""
+    match relation:
+        case Relation("<" | "<=" as sign, Apply("abs", (name,)), Num(bound)) if is_generic(name):
+            is_open = sign == "<"
+            if not is_capital(stem(name) or Sym("")):  # or it may be a determinant
+                yield Bounded(name, Domain(low=-bound, high=bound, low_open=is_open, high_open=is_open))
 
 
 def _bounds(subject: Expr, interval: Interval) -> Iterator[Relation]:

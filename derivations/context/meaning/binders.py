@@ -53,8 +53,7 @@ class Binders:
     ) -> None:
         self._scope, self._notes, self._lower, self._whole = scope, notes, lower, whole
         self._probability = probability
-        self.bound: list[Sym] = []
-        """The variables bound around the present place."""
+        self.bound = probability.bound
 
     @contextmanager
     def binding(self, variable: Expr) -> Iterator[None]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import pairwise, starmap
+
 from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import is_zero
 from derivations.context.knowledge.facts import Bounded, Sized
@@ -15,7 +18,6 @@ from derivations.formula.names import LETTERS
 from derivations.formula.symbols import free_symbols, substitute
 from derivations.formula.tree import (
     ONE,
-    TWO,
     ZERO,
     Apply,
     At,
@@ -57,9 +59,9 @@ _EITHER_SIGN = Sym("±")
 class Lowering:
     """Only the shapes are left open: bars, identities and zeros are settled by `fitting`."""
 
-    def __init__(self, scope: Scope, notes: Notes, whole: Expr) -> None:
+    def __init__(self, scope: Scope, notes: Notes, whole: Expr, expand: Callable[[Expr], Expr]) -> None:
         self._scope, self._notes, self._whole = scope, notes, whole
-        self._probability = Probability(scope, notes, self.lower, whole)
+        self._probability = Probability(scope, notes, self.lower, whole, expand)
         self._binders = Binders(scope, notes, self.lower, whole, self._probability)
         self._bound = self._binders.bound
         self._done: dict[tuple[object, ...], tuple[Expr, Expr]] = {}
@@ -110,8 +112,10 @@ class Lowering:
                 return self._written_function(tree)
             case Apply("min" | "max", (alone,)) if self._scope.kinds.of(alone) is SCALAR:
                 raise MeaningError("it is not clear what this is the extremum over", tree.span)
-            case Apply("log") if self._scope.in_bits:
-                return Div(tree.map(self.lower), apply("log", TWO))
+            case Mul(factors) if any(starmap(self._is_spectral, pairwise(factors))):
+                raise MeaningError("we can't compute eigenvalues or singular values", tree.span)
+            case Apply("log") if self._scope.log_base:
+                return Div(tree.map(self.lower), apply("log", number(self._scope.log_base)))
             case Apply("diag", args) if len(args) > 1:
                 return apply("diag", self.lower(Matrix((args,))))
             case Reduction():
@@ -152,6 +156,12 @@ class Lowering:
             return Identity(self._notes.unnamed_size())
         return symbol
 
+    def _is_spectral(self, name: Expr, operand: Expr) -> bool:
+        is_extreme = (
+            isinstance(name, Sym) and name.letter in ("lambda", "sigma") and name.label in ("max", "min")
+        )
+        return is_extreme and not is_identity(operand) and self._scope.kinds.of(operand) is MATRIX
+
     def _is_standard(self, symbol: Sym) -> bool:
         facts = self._scope.facts
         declared = any(facts.latest(kind, symbol) for kind in (Bounded, Sized)) or self._scope.is_random(
@@ -170,6 +180,8 @@ class Lowering:
         if isinstance(base, Num) or (isinstance(base, Sym) and base.letter in "01"):
             sizes = scripts[0].factors if isinstance(scripts[0], Mul) else scripts
             return Filled(ZERO if is_zero(base) else ONE, sizes[0], sizes[1] if len(sizes) > 1 else ONE)
+        if isinstance(base, Sym) and base.label == "sorted":
+            self._notes.doubts.append("we don't tie order statistics to their sample")
         if is_identity(base) and len(scripts) == 1 and base not in self._scope.names.letters:
             return Identity(scripts[0].factors[0] if isinstance(scripts[0], Mul) else scripts[0])
         if (
@@ -194,7 +206,7 @@ class Lowering:
                 return apply("polygamma", number(int(function.label.strip("()"))), *args)
             if function.letter == "I" and len(args) == 2 and isinstance(args[0], Num) and not call.given:
                 return apply("bessel_i", *args)
-        if len(function.letter) > 1 and function.letter not in LETTERS:
+        if (len(function.letter) > 1 and function.letter not in LETTERS) or function.label in ("max", "min"):
             self._notes.doubts.append(f"nothing is known of {as_latex(function)}")
         if any(isinstance(arg, Relation | Logic) for arg in args):
             raise MeaningError(f"{as_latex(call)} has no value that we can compute", call.span)

@@ -52,10 +52,17 @@ def match(definition: Definition, term: Expr, scope: Scope) -> Bindings | None:
     if head == term:
         return {}
     found: Bindings = {}
-    if isinstance(head, Call) and isinstance(term, Call):
-        fits = _densities if scope.names.is_probability(head) else _functions
-        return found if fits(definition, head, term, scope, found) else None
-    return found if _alike(head, term, scope, found) else None
+    if not definition.is_general:
+        fits = False
+    elif isinstance(head, Call) and isinstance(term, Call):
+        fits = (_densities if scope.names.is_probability(head) else _functions)(
+            definition, head, term, scope, found
+        )
+    else:
+        fits = _alike(head, term, scope, found)
+        # Cov(X_i, X_j) = 0 speaks of two members, and not of one.
+        fits &= isinstance(head, Index) or len(set(found.values())) == len(found)
+    return {name: value for name, value in found.items() if name != value} if fits else None
 
 
 def _alike(pattern: Expr, term: Expr, scope: Scope, found: Bindings) -> bool:
@@ -70,13 +77,11 @@ def _alike(pattern: Expr, term: Expr, scope: Scope, found: Bindings) -> bool:
 
 
 def _index(pattern: Expr, term: Expr, found: Bindings) -> bool:
-    if pattern == term:
-        return True
     shift = shift_of(pattern)
     if shift is None:
-        return False
+        return pattern == term
     letter, by = shift
-    value = size_sum(term, as_tree(-by)) if by else term
+    value = letter if pattern == term else size_sum(term, as_tree(-by)) if by else term
     return found.setdefault(letter, value) == value
 
 

@@ -6,15 +6,13 @@ from collections.abc import Callable
 from functools import reduce
 
 from derivations.context.errors import MeaningError
-from derivations.context.knowledge.domains import meet, numeric
-from derivations.context.knowledge.facts import Bounded
 from derivations.context.knowledge.kinds import COLUMN
 from derivations.context.knowledge.naming import called, uncalled
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall, density_call, law_call
 from derivations.context.meaning.densities import FilledLaw, fill
+from derivations.context.meaning.support import within_support
 from derivations.context.meaning.usual import density_at, law_of
-from derivations.context.problem import Domain
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     INFINITY,
@@ -23,7 +21,6 @@ from derivations.formula.tree import (
     ZERO,
     Apply,
     Call,
-    Cases,
     Density,
     Div,
     Expectation,
@@ -50,10 +47,17 @@ _SET_OPERATIONS = ("union", "complement", "difference")
 
 
 class Probability:
-    """`lower` gives the meaning of the parts."""
+    """`lower` gives the meaning of the parts, and `expand` puts definitions into what a law brings in."""
 
-    def __init__(self, scope: Scope, notes: Notes, lower: Callable[[Expr], Expr], whole: Expr) -> None:
-        self._scope, self._notes, self._lower = scope, notes, lower
+    def __init__(
+        self,
+        scope: Scope,
+        notes: Notes,
+        lower: Callable[[Expr], Expr],
+        whole: Expr,
+        expand: Callable[[Expr], Expr],
+    ) -> None:
+        self._scope, self._notes, self._lower, self._expand = scope, notes, lower, expand
         self._of_sets = any(isinstance(n, Apply) and n.function in _SET_OPERATIONS for n in whole.walk())
         events = (arg for node in whole.walk() if isinstance(node, Call) for arg in node.args)
         self._of_orders = any(isinstance(event, Relation) and event.comparison != "=" for event in events)
@@ -78,6 +82,8 @@ class Probability:
         self.supports: dict[Expr, FilledLaw] = {}
         """The points at which named densities have been taken."""
         self.densities = 0
+        self.bound: list[Sym] = []
+        """The variables bound around the present place."""
 
     def call(self, call: Call) -> Expr | None:
         """None if the call is no matter of probability."""
@@ -85,7 +91,7 @@ class Probability:
             filled = fill(law, law.point, self._scope, self._notes, self._lower)
             self.supports.setdefault(filled.point, filled)
             self.densities += 1
-            return self._within_support(filled, filled.density(), ZERO, ZERO)
+            return within_support(filled, filled.density(), ZERO, self._scope, self._notes)
         function = call.function
         if isinstance(function, Index) and len(function.indices) == len(call.args):
             meaning = self._of_variables(function, call)
@@ -222,6 +228,12 @@ class Probability:
         values = {name: value for name, value in fixed.items() if isinstance(name, Sym)}
         if law is None or len(values) < len(given):
             return None
+        held = {*values, *self.bound}
+        law = law._replace(
+            parameters=tuple(
+                self._expand(p) if held.isdisjoint(free_symbols(p)) else p for p in law.parameters
+            )
+        )
         parents = {s for part in law.parameters for s in free_symbols(part) if self._scope.is_random(s)}
         if parents != set(values):
             return None
@@ -238,19 +250,8 @@ class Probability:
         else:
             below = Integral(point, density, Neg(INFINITY), event.right)
         filled = fill(law, event.right, self._scope, self._notes, self._lower)
-        chance = self._within_support(filled, self._lower(below), ZERO, ONE)
+        chance = within_support(filled, self._lower(below), ONE, self._scope, self._notes)
         return chance if event.comparison in ("<", "<=") else minus(ONE, chance)
-
-    def _within_support(self, law: FilledLaw, value: Expr, below: Expr, above: Expr) -> Expr:
-        """A point is taken to lie in the support, unless the givens put it in a wider range."""
-        facts = [] if self._scope.on_page else list(self._scope.facts.find(Bounded, stem(law.point)))
-        declared = reduce(meet, (fact.domain for fact in facts), Domain())
-        ends = [(below, Relation("<", law.point, law.low)), (above, Relation(">", law.point, law.high))]
-        outside = [(other, beyond) for other, beyond in ends if facts and _may_reach(declared, beyond)]
-        self._notes.implied += law.requirements(with_support=not outside)
-        if not outside or law.law.point != "scalar":
-            return value
-        return Cases(tuple(other for other, _ in outside), tuple(beyond for _, beyond in outside), value)
 
     def _membership(self, *events: Expr) -> Expr:
         """1 if all the events happen, and else 0."""
@@ -318,15 +319,6 @@ def support_of(variable: Expr, body: Expr) -> Support | None:
         if isinstance(node, Outcome) and node.value == variable:
             return Support(node.variable, node.indices)
     return None
-
-
-def _may_reach(domain: Domain, beyond: Relation) -> bool:
-    end = numeric(beyond.right)
-    if end is None:
-        return False
-    if beyond.comparison == "<":
-        return min(domain.values, default=domain.low if domain.low is not None else end - 1) < end
-    return max(domain.values, default=domain.high if domain.high is not None else end + 1) > end
 
 
 def _is_log(tree: Expr) -> bool:

@@ -21,7 +21,7 @@ class Translation:
 
     def lowered(self, tree: Expr) -> Expr:
         expanded = self._expander.expand(tree)
-        lowering = Lowering(self.scope, self.notes, expanded)
+        lowering = Lowering(self.scope, self.notes, expanded, self._expander.expand)
         self._first = self._first or lowering
         return lowering.lower(expanded)
 

@@ -30,6 +30,7 @@ from derivations.formula.tree import (
     Reduction,
     Relation,
     Sym,
+    apply,
     minus,
     number,
     total,
@@ -48,7 +49,7 @@ def template(source: str) -> Expr:
 
 def usual_definitions(term: Expr, scope: Scope, notes: Notes) -> Iterator[Definition]:
     if isinstance(term, Call):
-        yield from _function(term)
+        yield from _function(term, scope)
         if scope.names.is_probability(term):
             yield from _complement(term, scope)
             yield from _density(term, scope, notes)
@@ -92,14 +93,24 @@ def _moment(name: Sym, scope: Scope) -> Expr | None:
     return substitute(template(source), dict(zip((Sym("X"), Sym("Y")), variables, strict=False)))
 
 
-def _function(call: Call) -> Iterator[Definition]:
+def _function(call: Call, scope: Scope) -> Iterator[Definition]:
     is_inverse = isinstance(call.function, Pow) and call.function.exponent == Neg(ONE)
     name = call.function.children[0] if is_inverse else call.function
     if isinstance(name, Sym) and not name.label and len(name.accents) == 1:
+        if name.letter == "softmax" and len(call.args) == 1 and not is_inverse:
+            yield Definition(call, _softmax(call.args[0], scope.kinds.of(call.args[0]) is MATRIX))
         for source in DEFINITIONS.get(name.letter, ()):
             head, body = template(source).children
             if isinstance(head.children[0], Pow) == is_inverse:
                 yield Definition(head, body)
+
+
+def _softmax(scores: Expr, by_rows: bool) -> Expr:
+    index = Sym("row" if by_rows else "entry")
+    part, size = Index(scores, (index,)), apply("rows", scores)
+    if by_rows:
+        return Reduction("stack", index, apply("transpose", _softmax(part, by_rows=False)), ONE, size)
+    return Div(apply("exp", scores), Reduction("sum", index, apply("exp", part), ONE, size))
 
 
 def _complement(call: Call, scope: Scope) -> Iterator[Definition]:

@@ -32,8 +32,10 @@ from derivations.context.meaning.densities import fill
 from derivations.context.meaning.lookup import Lookup
 from derivations.context.meaning.usual import array_of, density_at, entries_of
 from derivations.context.page.outline import Outline
+from derivations.context.page.parameters import with_usual_parameters
 from derivations.context.page.prose import says_bits, says_independent, synonyms_in
-from derivations.context.problem import Setting
+from derivations.context.page.suppositions import Suppositions, is_simple_condition
+from derivations.context.problem import Domain, Setting
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
@@ -76,7 +78,7 @@ class Ledger:
             for tree in readable_trees(statement, written_sides(statement))
         )
         self.names = Names(trees, synonyms=synonyms_in(statements))
-        lines = [line_of(statement, self.names) for statement in statements]
+        lines = list(with_usual_parameters([line_of(statement, self.names) for statement in statements]))
         self.outline = Outline(lines, self.names)
         self._given = [fact for statement in givens for fact in facts_of(line_of(statement, self.names))]
         self._late = Facts()
@@ -107,6 +109,9 @@ class Ledger:
         self._section: int | None = None
         self.section_start = 0
         self._superseded: dict[Sym | None, int] = {}
+        self.suppositions = Suppositions()
+        self._taken: dict[Line, list[Fact]] = defaultdict(list)
+        self._withdrawn: set[int] = set()
         self._given_here: set[Fact] = set()
         self._declared = declared_kinds(self._given)
         self.scope = Scope(self.names, Kinds((), {}, self.names), self.facts, on_page=True, broadcasts=True)
@@ -117,6 +122,9 @@ class Ledger:
         self.speaks_of_independence |= says_independent(line)
         if line.statement.section != self._section:
             self._enter(line)
+        for case in filter(is_simple_condition, self.outline.asides.get(line, ())):
+            for ended in self.suppositions.suppose(case):
+                self._withdraw(ended)
         provisos = (
             fact for aside in self.outline.asides.get(line, ()) for fact in facts_of(aside, aside.offset)
         )
@@ -127,7 +135,15 @@ class Ledger:
             if isinstance(fact, Definition):
                 self._late.remove(fact)
 
+    def _withdraw(self, line: Line) -> None:
+        """What this line said was of a case that is over."""
+        self._withdrawn.update(sign.offset for sign in line.statement.signs)
+        for fact in (*self._taken.pop(line, ()), *self.outline.stated_by.get(line, ())):
+            for store in (self.facts, self._late, self.cases, self.results, self.equations):
+                store.remove(fact)
+
     def _enter(self, first: Line) -> None:
+        self.suppositions.clear()
         self._section = first.statement.section
         lines = self._sections[self._section]
         self.section_start = lines[0].offset
@@ -253,9 +269,20 @@ class Ledger:
         self.varied.update(line.varied)
         self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
 
-    def take(self, line: Line, relation: Relation, *, doubtful: bool = False, passing: bool = False) -> None:
+    def take(
+        self,
+        line: Line,
+        relation: Relation,
+        *,
+        doubtful: bool = False,
+        passing: bool = False,
+        derived: bool = False,
+    ) -> None:
         """Take a relation as true from here on. A `passing` one holds only where a step needs it."""
         facts = stated(relation, line.offset)
+        if derived and any(map(self._is_restricted, free_symbols(relation.left))):
+            facts = [replace(f, is_general=False) if isinstance(f, Definition) else f for f in facts]
+        self._taken[line] += facts
         for label in line.statement.labels:
             self.labelled[label] += facts
         for fact in facts:
@@ -274,6 +301,11 @@ class Ledger:
                 self._file(fact, passing or line in self.outline.in_a_case)
         if doubtful:
             self.doubtful.update(facts)
+
+    def _is_restricted(self, symbol: Sym) -> bool:
+        return self.suppositions.restrict(symbol) or any(
+            f.source and f.domain != Domain() for f in self.facts.find(Bounded, symbol)
+        )
 
     def _file(self, fact: Fact, passing: bool) -> None:
         match fact:
@@ -334,7 +366,9 @@ class Ledger:
             for symbol in self.reach_of(tree)
             for variable in (symbol, self.scope.variable_of(symbol))
         )
-        return offset is None or all(self._superseded.get(symbol, -1) <= offset for symbol in symbols)
+        if offset is None or offset in self._withdrawn:
+            return offset is None
+        return all(self._superseded.get(symbol, -1) <= offset for symbol in symbols)
 
     def is_accounted_for(self, symbol: Sym) -> bool:
         """Whether a row may bring this in without saying anything new."""

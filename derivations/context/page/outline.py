@@ -20,7 +20,14 @@ from derivations.context.knowledge.facts import (
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import Names
 from derivations.context.knowledge.stating import defining, facts_of
-from derivations.context.page.prose import concludes, explains, said_in_passing
+from derivations.context.page.prose import (
+    concludes,
+    explains,
+    governs_the_last,
+    governs_the_next,
+    said_in_passing,
+)
+from derivations.context.page.suppositions import is_simple_condition
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Derivative, Expr, Sym
 
@@ -41,7 +48,9 @@ class Outline:
         self.stated_by: dict[Line, list[Fact]] = defaultdict(list)
         """The same facts, by the line that states them."""
         self.asides: dict[Line, list[Line]] = defaultdict(list)
-        """The "for i != j" that follows a line."""
+        """The "for i != j" that follows a line, or leads to it."""
+        self.supposed: set[Line] = set()
+        """Those of them that stand in the prose."""
         self.continued: set[Line] = set()
         """Lines that another row follows."""
         self.premises: set[Line] = set()
@@ -64,6 +73,7 @@ class Outline:
                 if main and line.statement.joint == "or":
                     self.alternatives.add(main)
                 main = line
+        self._attach_cases(lines)
         for _, grouped in groupby(lines, key=lambda line: line.statement.section):
             section = list(grouped)
             cases = {line.statement.case for line in section if line.statement.case}
@@ -78,6 +88,15 @@ class Outline:
             self._gather(ordered)
             for _, fact in reversed(list(said_in_passing(section))):
                 self.early[ordered[0]].append(fact)
+
+    def _attach_cases(self, lines: Sequence[Line]) -> None:
+        """A condition in the prose belongs to the formula beside it."""
+        formulas = [list(group) for _, group in groupby(lines, key=lambda line: line.statement.formula)]
+        for before, (case, *_), after in zip([[], *formulas], formulas, [*formulas[1:], []], strict=False):
+            if case.statement.inline and is_simple_condition(case):
+                for line in before if governs_the_last(case) else after if governs_the_next(case) else ():
+                    self.asides[line].append(case)
+                    self.supposed.add(case)
 
     def _goals(self, section: list[Line]) -> Iterator[Line]:
         proof = [line for line in section if line.statement.part == "proof"]

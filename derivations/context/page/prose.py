@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
 from derivations.context.knowledge.facts import Bounded, Fact, Random, Sized
@@ -44,6 +45,15 @@ _SUPPOSES = re.compile(
     r"\b(if|when|whenever|suppose|assum\w+|let|set\w*|such that|condition|constraints?|solv\w+)\b", re.I
 )
 _INTRODUCES = re.compile(r"(\b(let|define|suppose|consider|take|set|put)( that)?|[令设設])\s*$", re.I)
+_OPENS_A_CASE = re.compile(
+    r"(\b(if|for|when(ever)?|suppose|assume)( that| all| any)?|[当若]|如果"
+    r"|(?P<case>\bcase( \w+)?[.:)]*))[\s:*]*$",
+    re.I,
+)
+_CLOSES_A_CASE = re.compile(r"[\s,]*(if|for|when(ever)?)( all| any)?\s*")
+_SETS_TO_ZERO = re.compile(r"\b(set|equat)\w*\b.*\bto (zero|0)\b|令.*(为|等于) ?(零|0)", re.I | re.S)
+_SENTENCE = 6
+"""The most formulas that are looked at in one sentence."""
 _ENDS_CLAUSE = re.compile(r"[.;。；]\s|\n\s*\n")
 
 
@@ -82,6 +92,34 @@ def introduces(line: Line) -> bool:
 def supposes(line: Line) -> bool:
     """Whether the sentence that leads to this formula makes it a condition."""
     return bool(_SUPPOSES.search(_ENDS_CLAUSE.split(line.statement.before)[-1]))
+
+
+def sets_to_zero(line: Line) -> bool:
+    """Whether the words before this formula say that the last one was set to zero."""
+    return bool(_SETS_TO_ZERO.search(_ENDS_CLAUSE.split(line.statement.before.rstrip())[-1]))
+
+
+def governs_the_next(line: Line) -> bool:
+    """ "If $x > 0$, then ..."."""
+    cue = _OPENS_A_CASE.search(line.statement.before)
+    return bool(cue and (cue["case"] or not re.search(r"[.;。；](\s|$)", line.statement.after)))
+
+
+def governs_the_last(line: Line) -> bool:
+    """ "... for $x > 0$"."""
+    return bool(_CLOSES_A_CASE.fullmatch(line.statement.before))
+
+
+def sentence_at(lines: Sequence[Line], place: int) -> list[Line]:
+    """The line at this place, and those that follow it in its sentence."""
+    rest = lines[place + 1 : place + _SENTENCE]
+    return [lines[place], *takewhile(lambda line: not _ENDS_SENTENCE.search(line.statement.before), rest)]
+
+
+def words_of(sentence: Sequence[Line]) -> str:
+    opening, *middle = (line.statement.before for line in sentence)
+    ending = re.split(r"[.;。；](?:\s|$)|\n\s*\n", sentence[-1].statement.after)[0]
+    return " ".join((_ENDS_CLAUSE.split(opening)[-1], *middle, ending))
 
 
 def said_in_passing(lines: Sequence[Line]) -> Iterator[tuple[Line, Fact]]:

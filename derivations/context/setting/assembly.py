@@ -15,15 +15,25 @@ from derivations.context.knowledge.domains import (
     meet,
     numeric,
 )
-from derivations.context.knowledge.facts import Bounded, Condition, Definition, Distributed, Fact, Ranged
+from derivations.context.knowledge.facts import (
+    Apart,
+    Bounded,
+    Condition,
+    Definition,
+    Distributed,
+    Fact,
+    Ranged,
+)
 from derivations.context.knowledge.naming import as_latex
 from derivations.context.knowledge.positivity import simple_domains
+from derivations.context.knowledge.stating import correlated
 from derivations.context.meaning.densities import fill
 from derivations.context.meaning.translation import Translation
 from derivations.context.meaning.usual import entries_of
 from derivations.context.problem import SCALAR, Axis, Domain, Randomness, Setting, Shape, Variable
-from derivations.context.setting.chance import Describer, random_symbols
+from derivations.context.setting.chance import Describer, by_its_moments, random_symbols
 from derivations.context.setting.counting import Counts
+from derivations.context.setting.dependence import is_independent, is_observed, is_tied
 from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     INFINITY,
@@ -35,8 +45,10 @@ from derivations.formula.tree import (
     Expr,
     Identity,
     Index,
+    Num,
     Reduction,
     Relation,
+    Space,
     Sym,
     number,
 )
@@ -66,13 +78,29 @@ class Assembly:
                 done.add(symbol)
                 self._restrict(symbol)
                 if symbol in chancy or (chancy and self._scope.is_random(symbol)):
-                    self._random[symbol] = Describer(self._translation, symbol).randomness()
+                    self._describe(symbol)
                 self._impose_conditions(symbol)
                 self._take_from_law(symbol)
             self._take_for_granted()
         for tree in (self._tree, *self._constraints):
             self._counts.survey(tree)
         self._constraints |= self._counts.orders | (self._counts.choices if self._scope.on_page else {})
+
+    def _describe(self, symbol: Sym) -> None:
+        scope, tree = self._scope, self._tree
+        averages = (node for node in tree.walk() if isinstance(node, Expectation | Covariance))
+        if is_observed(symbol, {s for node in averages for s in free_symbols(node.but(given=()))}, scope):
+            return
+        known = Describer(self._translation, symbol).randomness()
+        if known.law and is_tied(symbol, self._chancy, scope):
+            known = by_its_moments(known)
+            self._notes.doubts.append("the joint law of two correlated variables is not known")
+        if known.law is None and scope.facts.latest(Apart, symbol):
+            if is_independent(symbol, tree, self._chancy, scope):
+                known = replace(known, independent=True)
+            else:
+                self._notes.doubts.append("we could not use all that is said of independence")
+        self._random[symbol] = known
 
     def _restrict(self, symbol: Sym) -> None:
         facts, entries = self._scope.facts, entries_of(symbol, self._scope)
@@ -118,6 +146,8 @@ class Assembly:
         for condition in self._scope.facts.find(Condition, symbol):
             averages = any(isinstance(node, Expectation | Covariance) for node in condition.relation.walk())
             ties = sum(other in self._chancy for other in free_symbols(condition.relation)) > 1
+            if not ties and any(map(correlated, condition.relation.children)):
+                continue  # the other variable is not here
             if symbol in self._random and not averages and not ties:
                 continue
             if _leaves_out_a_point(condition.relation, symbol):
@@ -161,11 +191,12 @@ class Assembly:
         )
         if fact is None or (variable != symbol and symbol not in free_symbols(self._tree)):
             return
+        has_own_range = variable != symbol and symbol in self._declared and not self._scope.on_page
         try:
             law = fill(fact.law, fact.subject, self._scope, self._notes, self._translation.lowered)
         except MeaningError:
             return
-        for relation in law.requirements():
+        for relation in law.requirements(with_support=not has_own_range):
             relation = substitute(relation, {fact.symbol: symbol})
             inside = all(
                 s in self._fitter.variables or s in self._scope.names.indices for s in free_symbols(relation)
@@ -216,7 +247,7 @@ class Assembly:
         if axis is None and symbol in counts.indices and not is_size and not variable.axes:
             axis = self._axis_indexed_by(symbol)
         if is_size:
-            from_zero = symbol not in counts.sizes or (domain.integer and self._may_be_zero(symbol))
+            from_zero = symbol not in counts.sizes or self._may_be_zero(symbol, domain)
             domain = meet(domain, NATURAL if from_zero else COUNTING)
         elif axis is not None or symbol in counts.indices or symbol in self._fitter.free_indices:
             domain = meet(domain, Domain(integer=True))
@@ -237,9 +268,13 @@ class Assembly:
         domain = self._domains.get(symbol)
         return domain is not None and not domain.integer and (domain.low is None or domain.low_open)
 
-    def _may_be_zero(self, size: Sym) -> bool:
-        """The x of a CDF may, but not a size that is merely said to be in N."""
-        return self._scope.variable_of(size) != size or self._scope.is_random(size)
+    def _may_be_zero(self, size: Sym, domain: Domain) -> bool:
+        """The x of a CDF may, and an n that a given says may, but not one that is merely said to be in N."""
+        scope = self._scope
+        if domain.integer and (scope.variable_of(size) != size or scope.is_random(size)):
+            return True
+        sources = [] if scope.on_page else [fact.source for fact in scope.facts.find(Bounded, size)]
+        return any(_includes_zero(source) for source in sources)
 
     def _axis_indexed_by(self, index: Sym) -> Axis | None:
         owner, place = self._fitter.free_indices.get(index, (None, 0))
@@ -253,6 +288,17 @@ class Assembly:
             return axis
         self._domains[index] = meet(self._domains.get(index, Domain()), COUNTING)
         return None
+
+
+def _includes_zero(source: Expr | None) -> bool:
+    match source:
+        case (
+            Relation(">=", _, Num(0))
+            | Relation("<=", Num(0))
+            | Relation("in", _, Space("N" | "Z", (), "nonnegative"))
+        ):
+            return True
+    return False
 
 
 def _leaves_out_a_point(relation: Expr, symbol: Sym) -> bool:

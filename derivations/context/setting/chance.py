@@ -96,6 +96,15 @@ def _parameters(tree: Expr, scope: Scope) -> set[Sym]:
     return {symbol for part in trees for symbol in free_symbols(part)}
 
 
+def by_its_moments(known: Randomness) -> Randomness:
+    """A law would make the variable independent of the others. Its mean and variance do not."""
+    law = known.law
+    if law is None or law.moment is None or law.order is None:
+        return Randomness(known.indices)
+    mean, square = (substitute(law.moment, {law.order: order}) for order in (ONE, TWO))
+    return Randomness(known.indices, mean=mean, variance=minus(square, Pow(mean, TWO)))
+
+
 class Describer:
     """Turns the facts about a random variable into its record."""
 

@@ -1,0 +1,97 @@
+"""What a page supposes: cases in the prose, its own parameters, and dependence."""
+
+import pytest
+
+from derivations import Verdict
+from tests.checking.notes import assert_judged_rightly, check_page, versions
+
+NOTES = {
+    "a result holds at its own lag": r"""
+        Let $u_t \sim N(0, s^2)$ and $Z_t = u_t + c u_{t-1}$.
+        $$ \mathrm{Cov}(Z_t, Z_{t-1}) = «c s^2». $$
+        $$ \mathrm{Cov}(Z_t, Z_{t-2}) = «0¦c s^2». $$
+    """,
+    "two members are not one": r"""
+        Let $X_i \sim N(0, \sigma^2)$. For $i \ne j$,
+        $$ \mathrm{Cov}(X_i, X_j) = «0», $$
+        but
+        $$ \mathrm{Cov}(X_i, X_i) = «\sigma^2¦0». $$
+    """,
+    "a case ends where another excludes it": r"""
+        Let $g(x) = |x|$. For $x > 0$:
+        $$ g'(x) = «1». $$
+        For $x < 0$:
+        $$ g'(x) = «-1¦1». $$
+    """,
+    "cases that follow their formulas": r"""
+        Let $g(x) = |x|$. Then $g'(x) = «1»$ for $x > 0$, and $g'(x) = «-1¦1»$ for $x < 0$.
+    """,
+    "cases of two indices": r"""
+        Let $s_i = \frac{e^{a_i}}{\sum_{k=1}^K e^{a_k}}$. If $i = j$,
+        $$ \frac{\partial s_i}{\partial a_j} = «s_i (1 - s_j)». $$
+        If $i \neq j$,
+        $$ \frac{\partial s_i}{\partial a_j} = «-s_i s_j¦s_i (1 - s_j)». $$
+    """,
+    "a posterior counts the data once": r"""
+        Let $k \mid q \sim \mathrm{Bin}(n, q)$ and $q \sim \mathrm{Beta}(a, b)$.
+        Then $q \mid k \sim \mathrm{Beta}(a + k, b + n - k)$, and
+        $$ E[q \mid k] = «\frac{a + k}{a + b + n}¦\frac{a + 2k}{a + b + 2n}». $$
+    """,
+    "the values of a law's parameters": r"""
+        Let $X \sim \mathrm{Poisson}(\lambda)$ with $\lambda = 4$.
+        $$ E[X] = «4». $$
+        $$ P(X = 0) = «e^{-4}». $$
+    """,
+    "a scale in words": r"""
+        Let $X \sim \mathrm{Gamma}(k, \theta)$ with shape $k$ and scale $\theta$.
+        $$ E[X] = «k \theta¦k / \theta». $$
+    """,
+    "a scale in the density": r"""
+        Let $T \sim \mathrm{Exp}(b)$, with density $f(t) = \frac{1}{b} e^{-t/b}$.
+        $$ \mathrm{Var}(T) = «b^2¦b^3». $$
+    """,
+    "a standard deviation": r"""
+        Scores are $X \sim N(100, 15)$, with standard deviation 15.
+        $$ \mathrm{Var}(X) = «225¦15». $$
+    """,
+    "a count of failures": r"""
+        The failures before a success are $X \sim \mathrm{Geom}(p)$.
+        $$ E[X] = «\frac{1 - p}{p}¦\frac{1 + p}{p}». $$
+    """,
+    "a chain that ends in a size": r"""
+        Let $x_i \sim N(0, 1)$.
+        $$ \mathrm{Var}\left(\sum_{i=1}^d x_i\right) = \sum_{i=1}^d \mathrm{Var}(x_i) = «d¦d^2». $$
+    """,
+    "a value of a known function": r"$$ p = 2 \Phi(-1) \approx «0.317¦0.159». $$",
+    "an estimate after a slope that nothing sets to zero": r"""
+        $$ \ell(b) = -n \ln b - \frac{1}{b} \sum_{i=1}^n x_i $$
+        $$ \ell'(b) = -\frac{n}{b} + \frac{1}{b^2} \sum_{i=1}^n x_i $$
+        Hence
+        $$ \hat b = «\frac{1}{n} \sum_{i=1}^n x_i¦-\frac{1}{n} \sum_{i=1}^n x_i». $$
+    """,
+    "the prose sets the slope to zero": r"""
+        $$ \ell(\lambda) = \sum_{i=1}^n (x_i \ln \lambda - \lambda) $$
+        $$ \frac{d\ell}{d\lambda} = \frac{1}{\lambda} \sum_{i=1}^n x_i - n $$
+        Setting this to zero,
+        $$ \hat\lambda = «\frac{\sum_{i=1}^n x_i}{n}¦\frac{n}{\sum_{i=1}^n x_i}». $$
+    """,
+}
+
+
+@versions(NOTES)
+def test_suppositions(tmp_path, version):
+    assert_judged_rightly(tmp_path, version)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"Let $X, Y \sim N(0, 1)$ with $\mathrm{Cov}(X, Y) = 0.5$. $$\mathrm{Var}(X - Y) = 2$$",
+        r"Let $f(x) = \max(0, x)$. If $x > 0$, $$f(x) = x.$$ If $x \le 0$, $$f(x) = x.$$",
+        r"Let $f(x) = \max(0, x)$. If $x > 0$, $$f(x) = x.$$ So $$f(-1) = -1.$$",
+    ],
+)
+def test_what_was_supposed_confirms_nothing_false(tmp_path, page):
+    *earlier, last = check_page(tmp_path, page)
+    assert not last.verdict.holds
+    assert Verdict.REFUTED not in [step.verdict for step in earlier]

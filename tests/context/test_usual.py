@@ -1,0 +1,18 @@
+"""Usual meanings that only a kernel's value shows."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+from derivations import kernel
+
+
+@pytest.mark.parametrize(("name", "scores"), [("x", [1000.0, 1001.0]), ("A", [[1000, 1001, 1], [2, 5, 2]])])
+def test_softmax_is_stable_and_goes_by_rows(name, scores):
+    softmax = kernel(rf"\operatorname{{softmax}}(\mathbf{{{name}}})")
+    np.testing.assert_allclose(softmax(**{name: scores}), special.softmax(scores, axis=-1))
+
+
+def test_the_mean_in_an_autocovariance_is_of_the_whole_series():
+    lagged = kernel(r"\sum_{t=1}^{T-k} (x_t - \bar x) (x_{t+k} - \bar x)")
+    assert lagged(x=[1, 2, 6], k=1) == pytest.approx(-1)
