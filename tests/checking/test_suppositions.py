@@ -26,6 +26,21 @@ NOTES = {
     "cases that follow their formulas": r"""
         Let $g(x) = |x|$. Then $g'(x) = «1»$ for $x > 0$, and $g'(x) = «-1¦1»$ for $x < 0$.
     """,
+    "ranges after a comma": r"""
+        $$ \frac{d}{dx} |x| = «1», \quad x > 0 $$
+        $$ \frac{d}{dx} |x| = «-1¦1», \quad x < 0 $$
+    """,
+    "a function in pieces": r"""
+        $$ F(x) = x^2 / 2, \quad 0 \le x \le 1 $$
+        $$ F(x) = 1 - (2 - x)^2 / 2, \quad 1 < x \le 2 $$
+        so
+        $$ F(1/2) = «1/8¦-1/8» $$
+        $$ F(3/2) = «7/8¦9/8». $$
+    """,
+    "a precision": r"""
+        Let $x \sim N(\mu, \tau)$, where $\tau$ is the precision.
+        $$ \mathrm{Var}(x) = «1 / \tau¦2 / \tau». $$
+    """,
     "cases of two indices": r"""
         Let $s_i = \frac{e^{a_i}}{\sum_{k=1}^K e^{a_k}}$. If $i = j$,
         $$ \frac{\partial s_i}{\partial a_j} = «s_i (1 - s_j)». $$
@@ -88,6 +103,9 @@ def test_suppositions(tmp_path, version):
     [
         r"Let $X, Y \sim N(0, 1)$ with $\mathrm{Cov}(X, Y) = 0.5$. $$\mathrm{Var}(X - Y) = 2$$",
         r"Let $f(x) = \max(0, x)$. If $x > 0$, $$f(x) = x.$$ If $x \le 0$, $$f(x) = x.$$",
+        r"Let $X, Y \sim N(0, 1)$ be correlated. $$E[XY] = 0$$",
+        r"Draw $X_i \sim \mathrm{Bern}(p)$ without replacement. $$E[X_i X_{i+1}] = p^2$$",
+        r"Let $X \sim \mathrm{Bin}(n, p)$. For $n = 1$, $E[X] = p$. In general $$E[X^2] = p$$",
         r"Let $f(x) = \max(0, x)$. If $x > 0$, $$f(x) = x.$$ So $$f(-1) = -1.$$",
     ],
 )

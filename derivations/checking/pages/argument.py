@@ -19,6 +19,7 @@ from derivations.context.knowledge.naming import OPAQUE
 from derivations.context.knowledge.stating import defining
 from derivations.context.meaning.matching import plain
 from derivations.context.page.ledger import Ledger
+from derivations.context.page.values import is_open_moment
 from derivations.context.posing import without_constant
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols
@@ -137,6 +138,8 @@ class Argument:
         in_a_case = statement.inline and any(ruling.is_special for ruling in chain.rulings)
         if head is None or not chain.forms or in_a_case:
             return
+        if chain.rulings[0].step.verdict is Verdict.ASSUMED and ledger.take_piece(line):
+            return
         exact = {place: form for place, form in chain.forms.items() if not form.proportional}
         good = {
             place: tree for place, form in exact.items() if not form.wrong and (tree := line.trees[place])
@@ -160,7 +163,7 @@ class Argument:
             for at, tree in good.items()
             if ledger.is_fresh(tree)
             or _is_inverse(tree)
-            or (ledger.is_open_moment(tree) and ledger.is_open_moment(head))
+            or (is_open_moment(tree, ledger.scope) and is_open_moment(head, ledger.scope))
         }
         for place, name in names.items():
             later = [at for at, tree in good.items() if at > place and name not in tree.walk()]

@@ -28,6 +28,7 @@ from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.stating import defining
 from derivations.context.laws import density_call
 from derivations.context.page.prose import supposes
+from derivations.context.page.values import has_value
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Call,
@@ -62,7 +63,7 @@ class Failure:
 
     def _own_footing(self) -> Footing:
         link = self._link
-        if link.is_goal or link.ledger.has_value(link.left):
+        if link.is_goal or has_value(link.left, link.ledger.scope):
             return Footing.NONE if link.statement.inline and is_name(link.left) else Footing.MEANING
         return Footing.NONE
 

@@ -126,6 +126,8 @@ def _inequality(link: Link) -> Ruling:
 def _equation(link: Link) -> Ruling:
     if stray := _stray_argument(link):
         return stray
+    if link.place == 0 and link.ledger.is_another_piece(link.line):
+        return link.assumed("a definition")
     forms = link.earlier_forms()
     latest = forms.pop(0) if link.place == 0 and forms else None
     fresh = latest is None and link.ledger.is_fresh(link.left) and bool(defining(link.left, link.right))

@@ -122,12 +122,11 @@ def _correlation(left: Expr, right: Expr) -> Iterator[Fact]:
 
 
 def correlated(tree: Expr) -> tuple[Sym, Sym] | None:
-    """The two variables of `Cov(X, Y)` or `Corr(X, Y)`."""
+    """The two variables of `Cov(X, Y)` or `Corr(X, Y)`, which may be two members of one family."""
     match tree:
-        case Covariance(Sym() as one, Sym() as other, ()) | Call(
-            Sym("Corr" | "corr"), (Sym() as one, Sym() as other)
-        ):
-            return (one, other) if one != other else None
+        case Covariance(one, other, ()) | Call(Sym("Corr" | "corr"), (one, other)) if one != other:
+            first, second = stem(one), stem(other)
+            return (first, second) if first and second else None
     return None
 
 

@@ -26,21 +26,19 @@ from derivations.context.knowledge.lines import Line, line_of, readable_trees, w
 from derivations.context.knowledge.naming import Names, called
 from derivations.context.knowledge.positivity import simple_domains
 from derivations.context.knowledge.scope import Notes, Scope, declared_kinds
-from derivations.context.knowledge.stating import defining, facts_of, stated
+from derivations.context.knowledge.stating import facts_of, stated
 from derivations.context.laws import density_call, law_call
 from derivations.context.meaning.densities import fill
-from derivations.context.meaning.lookup import Lookup
 from derivations.context.meaning.usual import array_of, density_at, entries_of
 from derivations.context.page.outline import Outline
 from derivations.context.page.parameters import with_usual_parameters
-from derivations.context.page.prose import says_bits, says_independent, synonyms_in
-from derivations.context.page.suppositions import Suppositions, is_simple_condition
+from derivations.context.page.prose import generalises, says_bits, says_independent, synonyms_in
+from derivations.context.page.suppositions import Pieces, Suppositions, is_simple_condition, joined, piece_of
+from derivations.context.page.values import definition_of, is_fresh, unprimed
 from derivations.context.problem import Domain, Setting
-from derivations.formula.symbols import free_symbols, stem, substitute
+from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     ONE,
-    ZERO,
-    Apply,
     Call,
     Covariance,
     Derivative,
@@ -48,7 +46,6 @@ from derivations.formula.tree import (
     Expr,
     Index,
     Integral,
-    Pow,
     Relation,
     Sym,
 )
@@ -110,6 +107,7 @@ class Ledger:
         self.section_start = 0
         self._superseded: dict[Sym | None, int] = {}
         self.suppositions = Suppositions()
+        self._pieces = Pieces()
         self._taken: dict[Line, list[Fact]] = defaultdict(list)
         self._withdrawn: set[int] = set()
         self._given_here: set[Fact] = set()
@@ -122,6 +120,8 @@ class Ledger:
         self.speaks_of_independence |= says_independent(line)
         if line.statement.section != self._section:
             self._enter(line)
+        for ended in self.suppositions.end() if generalises(line) else ():
+            self._withdraw(ended)
         for case in filter(is_simple_condition, self.outline.asides.get(line, ())):
             for ended in self.suppositions.suppose(case):
                 self._withdraw(ended)
@@ -135,6 +135,23 @@ class Ledger:
             if isinstance(fact, Definition):
                 self._late.remove(fact)
 
+    def is_another_piece(self, line: Line) -> bool:
+        """Whether it goes on with a definition by cases."""
+        piece = piece_of(line, self.outline.asides.get(line, ()))
+        return piece is not None and self._pieces.continues(piece)
+
+    def take_piece(self, line: Line) -> bool:
+        """From its second case on, a function is all of its pieces, and no one case is in force."""
+        piece = piece_of(line, self.outline.asides.get(line, ()))
+        pieces = self._pieces.add(piece) if piece else []
+        if len(pieces) < 2 or line.trees[0] is None:
+            return False
+        for each in pieces:
+            self._withdraw(each.line)
+            self._withdraw(each.case)
+        self.facts.add(*stated(Relation("=", line.trees[0], joined(pieces)), line.offset))
+        return True
+
     def _withdraw(self, line: Line) -> None:
         """What this line said was of a case that is over."""
         self._withdrawn.update(sign.offset for sign in line.statement.signs)
@@ -143,7 +160,8 @@ class Ledger:
                 store.remove(fact)
 
     def _enter(self, first: Line) -> None:
-        self.suppositions.clear()
+        self.suppositions.end()
+        self._pieces = Pieces()
         self._section = first.statement.section
         lines = self._sections[self._section]
         self.section_start = lines[0].offset
@@ -187,74 +205,10 @@ class Ledger:
                         yield from (Bounded(*found) for found in simple_domains(relation, self.scope.kinds))
 
     def definition_of(self, term: Expr) -> Definition | None:
-        found = Lookup(self.scope, Notes()).find(term)
-        return found[0] if found else None
+        return definition_of(term, self.scope)
 
     def is_fresh(self, name: Expr) -> bool:
-        """Whether this could be defined, and has no value yet but a usual one."""
-        definition = defining(name, ZERO)
-        if definition is None or self._is_derived(definition.head):
-            return False
-        known = self.definition_of(definition.head)
-        if known is None or (isinstance(definition.head, Sym) and known.head != definition.head):
-            return True
-        return known.source is None or known.is_guess
-
-    def _is_derived(self, term: Expr) -> bool:
-        """`\\Gamma(x)`, `f'(x)` where f is known, and `F_X(x)` where X has a law."""
-        if self.names.is_probability(term) and any(map(self._is_computable_event, term.children)):
-            return True
-        if isinstance(term, Call) and isinstance(term.function, Pow):
-            return self.facts.latest(Definition, term.function.base) is not None
-        name = stem(term.function) if isinstance(term, Call) else None
-        if name is None or not isinstance(term, Call):
-            return False
-        lawful = name.letter in "fFM" and any(
-            self.facts.latest(Distributed, script) for script in term.function.children[1:]
-        )
-        primitive = substitute(term, {name: _unprimed(name)})
-        return name == called(Sym("Gamma")) or lawful or (primitive != term and not self.is_fresh(primitive))
-
-    def _is_computable_event(self, event: Expr) -> bool:
-        lawful = isinstance(event, Relation) and self.facts.latest(Distributed, stem(event.left)) is not None
-        return lawful or (isinstance(event, Apply) and event.function == "union")
-
-    def has_value(self, tree: Expr) -> bool:
-        """Whether this can be worked out from the page's definitions and laws."""
-        if (
-            isinstance(tree, Derivative | Integral)
-            and stem(tree.body) is None
-            and not isinstance(tree.body, Call)
-        ):
-            return True
-        if defining(tree, ZERO):
-            return not self.is_fresh(tree)
-        if self.is_open_moment(tree):
-            return False
-        members = {stem(node): node for node in tree.walk() if isinstance(node, Index)}
-        operands = [members.get(name, name) for name in free_symbols(tree) if name not in self.names.sizes]
-        if operands and all(map(self.definition_of, operands)):
-            return True
-        terms = [node for node in tree.walk() if isinstance(node, Sym | Index | Call)]
-        known = any(self.definition_of(term) or self.scope.is_random(stem(term) or Sym("")) for term in terms)
-        return known and tree.holds(Expectation, Covariance, Derivative)
-
-    def is_open_moment(self, tree: Expr) -> bool:
-        """Whether this is a moment of variables without a law, which nothing has fixed yet."""
-        if not isinstance(tree, Expectation | Covariance) or tree.given:
-            return False
-        parts = [part.base if isinstance(part, Pow) else part for part in tree.children]
-        if not all(map(is_generic, parts)) or any(map(self.definition_of, parts)):
-            return False
-        names = set(map(stem, parts))
-        which = "mean" if isinstance(tree, Expectation) and parts[0] is tree.body else "variance"
-        known = (fact.which == which for name in names for fact in self.facts.find(Moment, name))
-        lawful = any(
-            self.facts.latest(Distributed, name)
-            or ((said := self.facts.latest(Random, name)) and said.density)
-            for name in names
-        )
-        return not lawful and (len(names) > 1 or not any(known))
+        return is_fresh(name, self.scope)
 
     def learn_sizes(self, setting: Setting, sizes: Collection[Expr]) -> None:
         """A step held once some unnamed sizes were taken for these."""
@@ -279,7 +233,7 @@ class Ledger:
         derived: bool = False,
     ) -> None:
         """Take a relation as true from here on. A `passing` one holds only where a step needs it."""
-        facts = stated(relation, line.offset)
+        facts = [] if line.offset in self._withdrawn else stated(relation, line.offset)
         if derived and any(map(self._is_restricted, free_symbols(relation.left))):
             facts = [replace(f, is_general=False) if isinstance(f, Definition) else f for f in facts]
         self._taken[line] += facts
@@ -352,7 +306,7 @@ class Ledger:
 
     def reach_of(self, tree: Expr) -> dict[Sym, None]:
         """A tree's symbols, and those of their definitions."""
-        found = dict.fromkeys(name for symbol in free_symbols(tree) for name in (symbol, _unprimed(symbol)))
+        found = dict.fromkeys(name for symbol in free_symbols(tree) for name in (symbol, unprimed(symbol)))
         for _ in range(_DEPTH):
             for symbol in list(found):
                 if definition := self.facts.latest(Definition, symbol):
@@ -393,10 +347,6 @@ class Ledger:
         facts = [fact for fact in stated(relation, line.offset) if isinstance(fact, Definition)]
         self.suspects.add(*facts)
         self.doubtful.update(facts)
-
-
-def _unprimed(name: Sym) -> Sym:
-    return name.but(accents=tuple(accent for accent in name.accents if accent != "prime"))
 
 
 def _measure(name: str, fact: Distributed) -> Iterator[Fact]:

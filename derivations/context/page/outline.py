@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from derivations.context.knowledge.domains import numeric
 from derivations.context.knowledge.facts import (
@@ -90,8 +90,14 @@ class Outline:
                 self.early[ordered[0]].append(fact)
 
     def _attach_cases(self, lines: Sequence[Line]) -> None:
-        """A condition in the prose belongs to the formula beside it."""
+        """A range after a comma, or a condition in the prose, belongs to the formula beside it."""
         formulas = [list(group) for _, group in groupby(lines, key=lambda line: line.statement.formula)]
+        for line, case in (pair for formula in formulas for pair in pairwise(formula)):
+            is_range = (
+                case.statement.joint in ("", "and") and is_simple_condition(case) and not case.is_equation
+            )
+            if is_range and not is_simple_condition(line):
+                self.asides[line].append(case)
         for before, (case, *_), after in zip([[], *formulas], formulas, [*formulas[1:], []], strict=False):
             if case.statement.inline and is_simple_condition(case):
                 for line in before if governs_the_last(case) else after if governs_the_next(case) else ():

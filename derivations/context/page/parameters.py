@@ -43,18 +43,22 @@ def _usual(call: Call, sentence: Sequence[Line]) -> Call:
             return call.but(args=(*others, Div(ONE, last)))
         case "normal" if last != ONE and _is_called("standard deviation", last, sentence):
             return call.but(args=(*others, Pow(last, TWO)))
+        case "normal" if isinstance(last, Sym) and not last.font and _is_called("precision", last, sentence):
+            return call.but(args=(*others, Div(ONE, last)))
         case "geometric" if _FAILURES.search(words) or _counts_from_zero(last, sentence):
             return call.but(function=called(Sym("NegBin")), args=(ONE, last))
     return call
 
 
 def _is_called(noun: str, parameter: Expr, sentence: Sequence[Line]) -> bool:
-    """The noun is followed by the parameter, as a formula or as a number in the prose."""
+    """The noun stands beside the parameter, as a formula or as a number in the prose."""
     for line in sentence:
         typed = re.search(rf"{noun}(?: of)? (\d+(?:\.\d+)?)", line.statement.after)
         if typed and numeric(parameter) == Fraction(typed[1]):
             return True
-        if re.search(rf"{noun}(?: of)?\s*$", line.statement.before) and line.trees[0] == parameter:
+        before, after = line.statement.before, line.statement.after
+        is_named = re.search(rf"{noun}(?: of)?\s*$", before) or re.match(rf"\s*is (the|its|a) {noun}", after)
+        if is_named and line.trees[0] == parameter:
             return True
     return False
 

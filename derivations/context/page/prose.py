@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import product, takewhile
 
 from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
-from derivations.context.knowledge.facts import Bounded, Fact, Random, Sized
+from derivations.context.knowledge.facts import Bounded, Fact, Random, Sized, Tied
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import listed
 from derivations.context.knowledge.stating import each, stated
 from derivations.context.problem import Domain
 from derivations.formula.symbols import stem
-from derivations.formula.tree import ONE, Add, Call, Covariance, Expectation, Expr, Mul, Num, Relation, Sym
+from derivations.formula.tree import (
+    ONE,
+    Add,
+    Call,
+    Covariance,
+    Expectation,
+    Expr,
+    Index,
+    Mul,
+    Num,
+    Relation,
+    Sym,
+)
 from derivations.reading.page import Statement
 
 _ARRAY = r"(matri[xc]|vector|矩阵|向量|行列|ベクトル)"
@@ -52,6 +64,11 @@ _OPENS_A_CASE = re.compile(
 )
 _CLOSES_A_CASE = re.compile(r"[\s,]*(if|for|when(ever)?)( all| any)?\s*")
 _SETS_TO_ZERO = re.compile(r"\b(set|equat)\w*\b.*\bto (zero|0)\b|令.*(为|等于) ?(零|0)", re.I | re.S)
+_GENERALISES = re.compile(r"\b(in general|more generally|general case)\b|一般", re.I)
+_DEPENDENT = re.compile(
+    r"\b(not independent|(?<!linearly )dependent(?! (variable|on|upon))|(?<!not )correlated|with correlation"
+    r"|without replacement)\b"
+)
 _SENTENCE = 6
 """The most formulas that are looked at in one sentence."""
 _ENDS_CLAUSE = re.compile(r"[.;。；]\s|\n\s*\n")
@@ -99,6 +116,11 @@ def sets_to_zero(line: Line) -> bool:
     return bool(_SETS_TO_ZERO.search(_ENDS_CLAUSE.split(line.statement.before.rstrip())[-1]))
 
 
+def generalises(line: Line) -> bool:
+    """Whether the words before this formula leave the special cases behind."""
+    return bool(_GENERALISES.search(line.statement.before))
+
+
 def governs_the_next(line: Line) -> bool:
     """ "If $x > 0$, then ..."."""
     cue = _OPENS_A_CASE.search(line.statement.before)
@@ -124,6 +146,8 @@ def words_of(sentence: Sequence[Line]) -> str:
 
 def said_in_passing(lines: Sequence[Line]) -> Iterator[tuple[Line, Fact]]:
     for place, line in enumerate(lines):
+        if _has_a_law(line):
+            yield from ((line, fact) for fact in _dependence(sentence_at(lines, place)))
         if line.statement.inline:
             before, after = lines[max(place - 1, 0) : place], lines[place + 1 : place + 2]
             for fact in (
@@ -132,6 +156,20 @@ def said_in_passing(lines: Sequence[Line]) -> Iterator[tuple[Line, Fact]]:
                 *_moments(line, lines[max(place - 3, 0) : place]),
             ):
                 yield line, fact
+
+
+def _has_a_law(line: Line) -> bool:
+    return any(sign.comparison == "sim" for sign in line.statement.signs)
+
+
+def _dependence(sentence: Sequence[Line]) -> Iterator[Fact]:
+    """The sentence that gives variables their laws may take back the independence that goes with them."""
+    if _DEPENDENT.search(words_of(sentence)):
+        sides = filter(None, (line.trees[0] for line in sentence if _has_a_law(line)))
+        members = [member for side in sides for member in each(side) if is_generic(member)]
+        for member, other in product(members, repeat=2):
+            if (partner := stem(other)) and (member != other or isinstance(member, Index)):
+                yield Tied(member, partner)
 
 
 def _subjects(lines: Sequence[Line]) -> list[Expr]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import product, starmap
+from typing import NamedTuple
 
 from derivations.context.knowledge.domains import FLIPPED, domain_of, is_empty, is_name, meet, numeric
 from derivations.context.knowledge.lines import Line, readable_trees
 from derivations.context.problem import Domain
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Apply, Expr, Relation, Sym
+from derivations.formula.tree import Apply, Call, Cases, Expr, Index, Logic, Relation, Sym
 
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, "=": {0}, ">=": {0, 1}, ">": {1}, "!=": {-1, 1}}
 
@@ -33,7 +34,7 @@ class Suppositions:
         if old and old.stated is line:
             return []
         lines = [old.stated, *old.lines] if old else []
-        ends = old and any(_exclusive(*pair) for pair in product(_relations(old.stated), _relations(line)))
+        ends = old and _are_exclusive(old.stated, line)
         self._open[symbols] = _Case(line, [] if ends else lines)
         return lines if ends else []
 
@@ -47,8 +48,48 @@ class Suppositions:
     def restrict(self, symbol: Sym) -> bool:
         return any(symbol in symbols for symbols in self._open)
 
-    def clear(self) -> None:
-        self._open.clear()
+    def end(self) -> list[Line]:
+        """Close every case, and give their lines."""
+        ended, self._open = self._open.values(), {}
+        return [line for case in ended for line in (case.stated, *case.lines)]
+
+
+class Piece(NamedTuple):
+    """A line that defines a function in one case."""
+
+    line: Line
+    case: Line
+
+
+class Pieces:
+    """Functions that are defined case by case, in separate formulas."""
+
+    def __init__(self) -> None:
+        self._by_head: dict[Expr | None, list[Piece]] = {}
+
+    def continues(self, piece: Piece) -> bool:
+        earlier = self._by_head.get(piece.line.trees[0], [])
+        return bool(earlier) and all(_are_exclusive(other.case, piece.case) for other in earlier)
+
+    def add(self, piece: Piece) -> list[Piece]:
+        """All the pieces of its function so far."""
+        head = piece.line.trees[0]
+        self._by_head[head] = [*(self._by_head[head] if self.continues(piece) else ()), piece]
+        return self._by_head[head]
+
+
+def piece_of(line: Line, asides: Sequence[Line]) -> Piece | None:
+    head = line.trees[0]
+    if not line.is_equation or None in line.trees or not isinstance(head, Call | Index):
+        return None
+    cases = (case for case in asides if is_simple_condition(case))
+    return next((Piece(line, c) for c in cases if not _symbols(c).isdisjoint(free_symbols(head))), None)
+
+
+def joined(pieces: Sequence[Piece]) -> Cases:
+    conditions = (Logic("and", tuple(_relations(piece.case))) for piece in pieces)
+    values = filter(None, (piece.line.trees[-1] for piece in pieces))
+    return Cases(tuple(values), tuple(conditions))
 
 
 def is_simple_condition(line: Line) -> bool:
@@ -69,6 +110,10 @@ def _symbols(line: Line) -> frozenset[Sym]:
 
 def _relations(line: Line) -> Iterator[Relation]:
     return (tree for tree in readable_trees(line.statement, line.trees) if isinstance(tree, Relation))
+
+
+def _are_exclusive(first: Line, second: Line) -> bool:
+    return any(starmap(_exclusive, product(_relations(first), _relations(second))))
 
 
 def _exclusive(first: Relation, second: Relation) -> bool:

@@ -146,7 +146,8 @@ class Assembly:
         for condition in self._scope.facts.find(Condition, symbol):
             averages = any(isinstance(node, Expectation | Covariance) for node in condition.relation.walk())
             ties = sum(other in self._chancy for other in free_symbols(condition.relation)) > 1
-            if not ties and any(map(correlated, condition.relation.children)):
+            pairs = filter(None, map(correlated, condition.relation.children))
+            if any(not self._chancy.issuperset(pair) for pair in pairs):
                 continue  # the other variable is not here
             if symbol in self._random and not averages and not ties:
                 continue
