@@ -2,17 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Apply, Expr, Index, Integral, Limit, Num, Outcome, Reduction, Support
-from derivations.witness.compiler import Trait, free_names, profile
-from derivations.witness.scope import name_of
-from derivations.witness.values import NotAnIntegerError, UndefinedError
+from derivations.formula.tree import (
+    Apply,
+    Covariance,
+    Expectation,
+    Expr,
+    Index,
+    Integral,
+    Limit,
+    Num,
+    Outcome,
+    Reduction,
+    Support,
+)
+from derivations.witness.compiler import Trait, evaluate, free_names, profile
+from derivations.witness.corners import Change
+from derivations.witness.observation import Settler
+from derivations.witness.scope import Name
+from derivations.witness.values import NotAnIntegerError, UndefinedError, UnsettledError, two_to
 from derivations.witness.world import World
 
+LIMITING = Integral | Reduction | Limit | Expectation | Covariance
+"""The nodes that may fail to exist although all their parts do."""
 
-def breaks_declared_range(claim: Expr, error: UndefinedError, world: World) -> bool:
+_SCALINGS = (8, -1, two_to(-3), 512, -512, two_to(-9))
+_SCALED = ("scalar", "entry")
+
+
+def breaks_declared_range(claim: Expr, error: UndefinedError, world: World, settle: Settler) -> bool:
     """Whether a side is undefined on a stretch where the givens promise that the claim holds."""
     culprit = error.culprit
     if (
@@ -25,11 +46,66 @@ def breaks_declared_range(claim: Expr, error: UndefinedError, world: World) -> b
     if any(isinstance(node, Apply) and node.function == "det" for node in culprit.walk()):
         # Everyone writes ln|A| for a matrix whose determinant is only understood to be positive.
         return False
-    indices = {node.variable for node in claim.walk() if isinstance(node, Reduction) and node.low}
-    symbols = [symbol for symbol in free_symbols(culprit) if symbol not in indices]
-    if not symbols:
-        return isinstance(culprit, Integral | Reduction | Limit) and not free_symbols(culprit)
-    return all(world.cast[name_of(symbol)].declared for symbol in symbols)
+    counted = (node.variable for node in claim.walk() if isinstance(node, Reduction) and node.low)
+    indices = [name for variable in counted for name in free_names(variable)]
+    names = list(_deciding(culprit, world))
+    if not names:
+        return isinstance(culprit, LIMITING)
+    declared = {name for name in names if world.cast[name].declared}
+    others = set(names).difference(declared, indices)
+    if not (declared and others):
+        return bool(declared)
+    # A law gives its parameters their range, so they are not there to be narrowed.
+    loose = others.difference(world.cast.parameters)
+    return isinstance(culprit, LIMITING) and _decide_alone(declared, loose, culprit, world, settle)
+
+
+def _deciding(tree: Expr, world: World) -> Iterator[Name]:
+    """The symbols on which a tree's value depends. An average depends on its variable's parameters."""
+    for name in free_names(tree):
+        known = world.cast.random.get(name)
+        if known and known.law and isinstance(tree, Expectation | Covariance) and not tree.given:
+            for parameter in known.law.parameters:
+                yield from _deciding(Expectation(parameter), world)
+        else:
+            yield name
+
+
+def _decide_alone(
+    declared: set[Name], loose: set[Name], culprit: Expr, world: World, settle: Settler
+) -> bool:
+    """Whether no values of the loose symbols save the culprit, but all do once a declared one moves."""
+    frozen = list(world.cells)
+
+    def exists(change: Change) -> bool | None:
+        """None if the change breaks a constraint."""
+        moved = settle(world.pinned(change), frozen)
+        return None if moved is None else _has_value(culprit, moved)
+
+    variations = list(_rescalings(loose, world))
+    try:
+        return not any(map(exists, variations)) and any(
+            exists(move) and all(exists(move | other) is not False for other in variations)
+            for move in _rescalings(declared, world)
+        )
+    except (UndefinedError, UnsettledError):
+        return False
+
+
+def _rescalings(names: set[Name], world: World) -> Iterator[Change]:
+    for factor, name in product(_SCALINGS, sorted(names)):
+        cells = {key: cell for key, cell in world.cells.items() if key[0] == name and cell.role in _SCALED}
+        change = {key: cell.value * factor for key, cell in cells.items()}
+        if change and all(cells[key].span.holds(value) for key, value in change.items()):
+            yield change
+
+
+def _has_value(tree: Expr, world: World) -> bool:
+    try:
+        evaluate(tree, world)
+    except UndefinedError:
+        return False
+    return True
 
 
 def doubt_of(claim: Expr, constraints: Iterable[Expr], world: World) -> str:

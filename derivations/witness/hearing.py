@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from derivations.witness import search
 from derivations.witness.compiler import Trait, profile
+from derivations.witness.corners import corners
 from derivations.witness.inquiry import Inquiry
 from derivations.witness.observation import Observation, Status
+from derivations.witness.scope import allowance
+from derivations.witness.tangency import touching
 
 AMPLE_WORK = 6_000
 """Past this, a costly claim makes do with the fewest turns."""
@@ -18,6 +21,7 @@ _ROOMY = {"count": 4, "dimension": 3}
 """Much is true at small sizes only, so some world has to reach one of these."""
 _PATIENCE = 15_000
 """The work that may go on unusable worlds, and as much again for each world that agrees."""
+_CORNER_WORK = 20_000
 _EXTRA_TURNS = 32
 _EXTRA_WORK = {False: 400, True: 3_000}
 """A claim goes on to further worlds while it has cost less than this, by whether it is rugged."""
@@ -47,7 +51,7 @@ class Hearing:
 
     def failure(self) -> Observation | None:
         """A world in which the claim fails, if one is found."""
-        return self._sample() or self._hunt()
+        return self._sample() or self._try_corners() or self._hunt() or self._touch()
 
     def _sample(self) -> Observation | None:
         budget = self.inquiry.budget
@@ -98,6 +102,20 @@ class Hearing:
             return True
         spent = self._start - self.inquiry.budget.left
         return spent < (AMPLE_WORK if turn < self._turns else _EXTRA_WORK[self._is_rugged])
+
+    def _try_corners(self) -> Observation | None:
+        inquiry, cost = self.inquiry, self.cost
+        with allowance(inquiry.budget, _CORNER_WORK + 4 * cost):
+            for world in (seen.world for seen in self.agreed[:1]):
+                for change in corners(inquiry.claim, inquiry.constraints, world):
+                    fits = change and all(world.cells[key].span.holds(x) for key, x in change.items())
+                    if fits and (failure := inquiry.failure_at_corner(world, change)):
+                        return failure
+        return None
+
+    def _touch(self) -> Observation | None:
+        first = next(iter(self.agreed), None)
+        return touching(self.inquiry, first) if first and first.world.cast.is_alone else None
 
     def _hunt(self) -> Observation | None:
         """Plain sampling misses a narrow violation of an inequality, so go looking from the closest calls."""

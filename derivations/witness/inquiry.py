@@ -7,12 +7,12 @@ from functools import cached_property
 
 from flint import arb
 
-from derivations.context.problem import Setting
 from derivations.formula.budget import Budget
 from derivations.formula.tree import Expr, Num, Reduction, Support
 from derivations.witness.compiler import Trait, free_names, profile
 from derivations.witness.constraints.demands import Demands
-from derivations.witness.fairness import breaks_declared_range, doubt_of
+from derivations.witness.corners import Change
+from derivations.witness.fairness import LIMITING, breaks_declared_range, doubt_of
 from derivations.witness.observation import Observation, Status, observe
 from derivations.witness.sampling.climate import CLIMATES, climate
 from derivations.witness.sampling.sampler import INTEGERS, Key, Weather
@@ -36,17 +36,15 @@ class DoubtError(UnsettledError):
 class Inquiry:
     """A claim, under the constraints of its setting and perhaps a premise."""
 
-    def __init__(
-        self, claim: Expr, premises: Sequence[Expr], setting: Setting, budget: Budget, seed: int
-    ) -> None:
+    def __init__(self, claim: Expr, premises: Sequence[Expr], cast: Cast, budget: Budget, seed: int) -> None:
         self.claim, self.premises, self.budget, self.seed = claim, premises, budget, seed
         self.narrowed = False
         self.obstacle = ""
         """Why the last world that could not be used was given up."""
         self.unsettled = 0
         """How many worlds were beyond our methods."""
-        self._cast = Cast(setting)
-        self._constraints = (*premises, *setting.constraints)
+        self._cast = cast
+        self.constraints = (*premises, *cast.setting.constraints)
         self._demands: dict[tuple[int, bool], Demands] = {}
 
     @cached_property
@@ -99,6 +97,22 @@ class Inquiry:
         except UnsettledError:
             return None
 
+    def failure_at_corner(self, world: World, change: Change) -> Observation | None:
+        """How the claim fails once a visited world is changed so, if it does."""
+        try:
+            seen = self._observe(world.pinned(change), change, on_edge=False)
+        except DoubtError:
+            raise
+        except UnsettledError:
+            return None
+        if seen.status is not Status.DIFFERS:
+            return None
+        if seen.error is not None and not isinstance(seen.error.culprit, LIMITING):
+            # A single point is no stretch, and at an end even a derivative has only one side.
+            return None
+        seen = self._looked_again(seen) if seen.world.approximations else seen
+        return seen if seen.status is Status.DIFFERS else None
+
     def agrees(self, claim: Expr, world: World) -> bool:
         """Whether some other claim holds in a visited world."""
         return observe(claim, world, self._demands_of(world.weather).settle).status is Status.AGREES
@@ -114,10 +128,10 @@ class Inquiry:
         return again if again.status is Status.AGREES else seen
 
     def _demands_of(self, weather: Weather) -> Demands:
-        key = (weather.turn if self._constraints else 0, weather.attempt < _ASSIGNING_ATTEMPTS)
+        key = (weather.turn if self.constraints else 0, weather.attempt < _ASSIGNING_ATTEMPTS)
         if key not in self._demands:
             self._demands[key] = Demands(
-                self._constraints, self._cast, key[0], assigning=key[1], about=self.claim
+                self.constraints, self._cast, key[0], assigning=key[1], about=self.claim
             )
         return self._demands[key]
 
@@ -138,10 +152,10 @@ class Inquiry:
         if (
             seen.status is Status.LOPSIDED
             and seen.error
-            and breaks_declared_range(self.claim, seen.error, settled)
+            and breaks_declared_range(self.claim, seen.error, settled, demands.settle)
         ):
             seen = seen._replace(status=Status.DIFFERS, remark="one side is undefined")
-        if seen.status is Status.DIFFERS and (doubt := doubt_of(self.claim, self._constraints, settled)):
+        if seen.status is Status.DIFFERS and (doubt := doubt_of(self.claim, self.constraints, settled)):
             raise DoubtError(doubt)
         return seen
 

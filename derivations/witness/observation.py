@@ -15,7 +15,7 @@ from derivations.formula.tree import Expr, Logic, Neg, Num, Reduction, Relation,
 from derivations.witness.compiler import evaluate
 from derivations.witness.nodes.algebra import ALLOWED_SIGNS, gaps
 from derivations.witness.nodes.folds import over
-from derivations.witness.sampling.sampler import UNSEEN, Key
+from derivations.witness.sampling.sampler import SIZES, UNSEEN, Cell, Key
 from derivations.witness.scope import name_of
 from derivations.witness.values import (
     DivergenceError,
@@ -41,6 +41,7 @@ _VARIATIONS = 8
 _STRICT = ("<", ">", "!=")
 _TIE_PRECISION = 4096
 _MODERATE = (1e-3, 7)
+_MODERATE_SIZE = 11
 
 Settler = Callable[[World, list[Key]], World | None]
 """Restores the constraints without moving the listed cells."""
@@ -155,11 +156,16 @@ def _looked_closer(claim: Relation, seen: Observation) -> Observation:
         with precision(_TIE_PRECISION):
             again = _both_sides(claim, sharper)
             return _compare(claim, again._replace(world=world)) if again.error is None else again
-    small, large = _MODERATE
-    reals = (cell.value for cell in world.cells.values() if not cell.span.discrete)
-    if all(x in (0, *world.weather.climate.landmarks) or small < abs(x) < large for x in reals):
+    if all(_is_moderate(cell, world) for cell in world.cells.values()):
         return seen._replace(status=Status.DIFFERS)
     return seen._replace(status=Status.UNDEFINED, error=UndefinedError(pole=True))
+
+
+def _is_moderate(cell: Cell, world: World) -> bool:
+    if cell.span.discrete:
+        return cell.role not in SIZES or cell.value <= _MODERATE_SIZE
+    small, large = _MODERATE
+    return cell.value in (0, *world.weather.climate.landmarks) or bool(small < abs(cell.value) < large)
 
 
 def agree(left: Value, right: Value, world: World) -> bool:

@@ -86,6 +86,7 @@ def _floor(x: Value, strictly: bool) -> int:
 
 
 REALS = Range()
+NONNEGATIVE = Range(low=0)
 POSITIVE = Range(low=0, low_open=True)
 
 

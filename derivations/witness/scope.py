@@ -56,9 +56,11 @@ class Family(dict[Indices, Value]):
 class Cast(dict[Name, Variable]):
     """A setting by name, with what all of its worlds share."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, *, alone: bool = False) -> None:
         super().__init__((name_of(symbol), variable) for symbol, variable in setting.variables.items())
         self.setting = setting
+        self.is_alone = alone
+        """The claim has no page around it, so whatever the setting allows is meant."""
         self.random = {name_of(symbol): known for symbol, known in setting.random.items()}
         self._spans: dict[Name, Range] = {}
         self._ranks: dict[str, dict[Name, int]] = {}

@@ -16,7 +16,7 @@ from derivations.witness.display import show_apart, show_world
 from derivations.witness.hearing import AMPLE_WORK, TOO_COSTLY, Hearing
 from derivations.witness.inquiry import Inquiry
 from derivations.witness.observation import Observation
-from derivations.witness.scope import allowance
+from derivations.witness.scope import Cast, allowance
 from derivations.witness.values import PRECISION, UndefinedError, UnsettledError, precision
 from derivations.witness.world import World
 
@@ -58,17 +58,25 @@ class Testimony:
 
 
 def examine(
-    problem: Problem, budget: Budget, *, worlds: int = _WORLDS, seed: int = 0, shrink: bool = True
+    problem: Problem,
+    budget: Budget,
+    *,
+    worlds: int = _WORLDS,
+    seed: int = 0,
+    shrink: bool = True,
+    alone: bool = False,
 ) -> Testimony:
     """Test a claim in about `worlds` worlds: more if it is cheap or has corners, and fewer if it is costly.
 
-    Without `shrink`, a failure comes with no counterexample, and as soon as it is seen.
+    Without `shrink`, a failure comes with no counterexample, and as soon as it is seen. A claim that stands
+    `alone` leaves nothing unsaid, so it must hold in degenerate worlds too.
     """
     heard: list[Hearing] = []
     with precision(PRECISION):
         try:
             for claim, premises in _directions(problem.claim):
-                heard.append(Hearing(Inquiry(claim, premises, problem.setting, budget, seed), worlds))
+                cast = Cast(problem.setting, alone=alone)
+                heard.append(Hearing(Inquiry(claim, premises, cast, budget, seed), worlds))
                 with suppress(OutOfBudgetError):
                     if failure := heard[-1].failure():
                         bare = _refutation(_Failure(heard, failure, heard[-1].cost, budget))
@@ -146,7 +154,7 @@ class Screen:
                 self._kept.append((heard[-1].inquiry, failure.seen.world))
                 self._kept += [(past.inquiry, seen.world) for past in heard[:-1] for seen in past.agreed[:1]]
             for claim, premises in _directions(problem.claim)[len(heard) :]:
-                hearing = Hearing(Inquiry(claim, premises, problem.setting, self._own, 0), _WORLDS)
+                hearing = Hearing(Inquiry(claim, premises, Cast(problem.setting), self._own, 0), _WORLDS)
                 if seen := hearing.failure() or next(iter(hearing.agreed), None):
                     self._kept.append((hearing.inquiry, seen.world))
         self._work = AMPLE_WORK + 3 * (start - budget.left + (failure.cost if failure else 0))

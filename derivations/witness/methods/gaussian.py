@@ -90,21 +90,25 @@ def _fit_logarithm(weight: Function, layout: tuple[int, int]) -> tuple[Value, Va
 
 def normal_average(function: Function, size: int, scope: Scope) -> Value | None:
     """The mean of a polynomial of a standard normal vector: Gauss-Hermite rules of rising order agree."""
-    last = None
+    last = last_slope = None
     for order in _ORDERS:
         if order**size > _MOST_NODES:
             break
         scope.budget.spend(10 * order**size)
+        rule = _hermite_rule(order, ctx.prec)
         terms = [
             function(matrix(size, 1, [node for node, _ in corner]))
             * math.prod(weight for _, weight in corner)
-            for corner in product(_hermite_rule(order, ctx.prec), repeat=size)
+            for corner in product(rule, repeat=size)
         ]
         current = total(terms)
+        # The rules cancel an odd part even if it diverges, so on a line that has to be a polynomial too.
+        slope = total(term * node for term, (node, _) in zip(terms, rule, strict=True)) if size == 1 else 0
+        agrees = last is not None and _same(current, last) and _same(slope, last_slope)
         # The first two rules see an even function at two points only, which is too few unless it is constant.
-        if last is not None and _same(current, last) and (order > 2 or _is_constant(function, size, current)):
+        if agrees and (order > 2 or _is_constant(function, size, current)):
             return current
-        last = current
+        last, last_slope = current, slope
     return None
 
 

@@ -10,16 +10,17 @@ from flint import arb, ctx
 from derivations.witness.methods.series import levin_sum
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
+    DivergenceError,
     Function,
     UndefinedError,
     UnsettledError,
     Value,
     ball,
     blur,
-    entries,
     is_infinite,
     magnitude,
     precision,
+    same_value,
     shape,
     sign,
     subtract,
@@ -28,6 +29,8 @@ from derivations.witness.values import (
 
 _DISTANCES = ((100, 150, 200), (1000, 1500, 2000))
 """In bits. The second round is for slow powers such as x^0.1."""
+_WHOLE_SHIFTS = (1, 2, 3)
+_REAL_SHIFTS = (1, 0.618034)
 _SEQUENCE = range(2, 44)
 
 
@@ -35,42 +38,71 @@ def _unconverged() -> UnsettledError:
     return UnsettledError("a limit did not converge numerically")
 
 
-def limit(function: Function, target: Value, side: int, scope: Scope) -> Value:
-    """A side on which the function is undefined does not count."""
+def limit(function: Function, target: Value, side: int, scope: Scope, *, whole: bool) -> Value:
+    """A side on which the function is undefined does not count. A `whole` variable grows by integers."""
     scope.approximations += 1
     if is_infinite(target):
-        return _one_sided(lambda distance: function(sign(target) / distance), scope)
+        return _at_infinity(lambda x: function(sign(target) * x), scope, whole)
     if shape(target) != (1, 1):
         raise UnsettledError("a limit over a vector")
 
-    def beside(direction: int, step: Value) -> Value:
-        return function(target + direction * step)
+    def beside(direction: int, closeness: Value) -> Value:
+        return function(target + direction / closeness)
 
     found = []
     for direction in (side,) if side else (1, -1):
         try:
-            found.append(_one_sided(partial(beside, direction), scope))
+            found.append(_at_infinity(partial(beside, direction), scope, False))
+        except DivergenceError:
+            raise
         except UndefinedError:
             continue
-    if not found or not all(
-        ball(a).overlaps(ball(b)) for a, b in zip(entries(found[0]), entries(found[-1]), strict=True)
-    ):
+    if not found or not same_value(found[0], found[-1]):
         raise UndefinedError
     return found[0]
 
 
-def _one_sided(function: Function, scope: Scope) -> Value:
-    """The limit as a positive argument falls to 0."""
+def _at_infinity(function: Function, scope: Scope, whole: bool) -> Value:
+    """Powers of two may keep step with a period, so the limit along them must also be that beside them."""
+    shifts = _WHOLE_SHIFTS if whole else _REAL_SHIFTS
     for distances in _DISTANCES:
-        scope.budget.spend(distances[-1])
         with precision(ctx.prec + 5 * distances[-1]):
-            far, near, nearest = values = [function(two_to(-bits)) for bits in distances]
-            first, second = magnitude(subtract(near, far)), magnitude(subtract(nearest, near))
-            if second < (magnitude(nearest) + 1) * two_to(-scope.bits - 8) and first < 2.0**-20:
-                return blur(nearest, (4 * second + magnitude(nearest) * two_to(-200)).abs_upper())
-            if shape(nearest) == (1, 1) and _runs_away(values):
-                return sign(nearest) * arb.pos_inf()
+            if (found := _along(function, distances, 0, scope)) is None:
+                continue
+            farthest = two_to(distances[-1])
+            points = [farthest + shift for shift in shifts] + ([] if whole else [farthest * arb(3).sqrt()])
+            if all(_is_near(function, x, found, scope) for x in points):
+                return found
+            others = (_along(function, distances, shift, scope) for shift in shifts)
+            if any(other is not None and _are_apart(other, found) for other in others):
+                raise DivergenceError(0)
     raise _unconverged()
+
+
+def _along(function: Function, distances: tuple[int, ...], shift: Value, scope: Scope) -> Value | None:
+    """The limit along shifted powers of two, if these three show it."""
+    scope.budget.spend(distances[-1])
+    far, near, nearest = values = [function(two_to(bits) + shift) for bits in distances]
+    first, second = magnitude(subtract(near, far)), magnitude(subtract(nearest, near))
+    if second < (magnitude(nearest) + 1) * two_to(-scope.bits - 8) and first < 2.0**-20:
+        return blur(nearest, (4 * second + magnitude(nearest) * two_to(-200)).abs_upper())
+    return sign(nearest) * arb.pos_inf() if shape(nearest) == (1, 1) and _runs_away(values) else None
+
+
+def _is_near(function: Function, point: Value, found: Value, scope: Scope) -> bool:
+    try:
+        value = function(point)
+    except UndefinedError:
+        return True  # A power such as (-1)^x has values at the integers only.
+    if is_infinite(found):
+        return bool(value * sign(found) > 0)
+    return bool(magnitude(subtract(value, found)) < (magnitude(found) + 1) * two_to(-scope.bits))
+
+
+def _are_apart(one: Value, other: Value) -> bool:
+    if is_infinite(one) or is_infinite(other):
+        return bool(one != other)
+    return bool(magnitude(subtract(one, other)) > 2.0**-20)
 
 
 def _runs_away(values: list[Value]) -> bool:

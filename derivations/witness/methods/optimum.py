@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import arb
 
+from derivations.witness.methods.poles import rises_without_end
 from derivations.witness.ranges import Range
 from derivations.witness.scope import Scope
 from derivations.witness.values import (
@@ -112,7 +113,7 @@ def _golden_section(height: Objective, left: Value, centre: Value, right: Value,
     sides = [level for x in (left, right) if (level := height([ball(x)])).is_finite()]
     drop = min((magnitude(top - level) for level in sides), default=arb.pos_inf())
     if not drop < (abs(top) + 1) * 2.0**-40:
-        raise UndefinedError(pole=True)
+        raise UndefinedError(pole=not rises_without_end(lambda x: height([x]), centre))
     error = (16 * drop + (abs(top) + 1) * two_to(-bits)).abs_upper()
     return Summit([blur(centre, (tolerance * 16).abs_upper())], blur(top, error))
 

@@ -10,12 +10,13 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from typing import TypeAlias
 
 from flint import arb, ctx
 
 from derivations.witness.methods.eulerian import eulerian_integral
+from derivations.witness.methods.poles import has_divergent_pole
 from derivations.witness.methods.spikes import hides_a_spike
 from derivations.witness.scope import Scope, allowance
 from derivations.witness.values import (
@@ -47,6 +48,9 @@ _PROBES = [_OFFSET + u for u in (-24, -12, -6, -3, -2, -1, 0, 1, 2, 3, 6, 12, 24
 _SCAN = [_OFFSET + u for u in (-30, -15, -8, -6, *(n / 2 for n in range(-9, 10)), 6, 8, 15, 30)]
 _GAUSS_ORDERS = ((6, 1.0), (10, 1e-5), (20, 1e-9), (30, 0.0))
 """Each with the relative change from the order before under which the next is worth trying."""
+_SKEW_TOLERANCE = 2.0**-24
+_STALLED = 2.0**-12
+"""If two halvings leave more change than this, the cause may be a pole."""
 _FARTHEST = 4000
 _MOST_KINKS = 24
 _MOST_HALVINGS = 7
@@ -184,21 +188,26 @@ def _by_rule(function: Function, low: Value, high: Value, scope: Scope) -> Value
 
 def _gauss_legendre(function: Function, low: Value, high: Value, scope: Scope) -> Value | None:
     """Many times quicker where the integrand is close to a polynomial, and soon given up elsewhere."""
-    half, last = (high - low) / 2, None
+    half, last, last_skew = (high - low) / 2, None, 0
     for order, promising in _GAUSS_ORDERS:
-        scope.budget.spend(4 * order)
-        terms = [
-            function(low + half * node) * (half * weight) for node, weight in _legendre_rule(order, ctx.prec)
-        ]
-        estimate, mass = total(terms), sum(map(magnitude, terms))
+        scope.budget.spend(5 * order)
+        rule = _legendre_rule(order, ctx.prec)
+        terms = [function(low + half * node) * (half * weight) for node, weight in rule]
+        estimate, mass, skew = total(terms), sum(map(magnitude, terms)), _skew(terms, rule)
         if last is not None:
-            change = magnitude(subtract(estimate, last).mid())
-            if change <= mass * two_to(-scope.bits):
-                return blur(estimate, (mass * two_to(-scope.bits)).abs_upper())
+            change, error = magnitude(subtract(estimate, last).mid()), mass * two_to(-scope.bits)
+            if change <= error and abs(skew - last_skew) <= skew * _SKEW_TOLERANCE + mass * error:
+                return blur(estimate, error.abs_upper())
             if change > mass * promising:
                 break
-        last = estimate
+        last, last_skew = estimate, skew
     return None
+
+
+def _skew(terms: list[Value], rule: list[tuple[Value, Value]]) -> Value:
+    """The integral of the odd part's square. A symmetric rule cancels a pole, but not its square."""
+    pairs = zip(terms, reversed(terms), rule[: len(rule) // 2], strict=False)
+    return total(x * x / weight for a, b, (_, weight) in pairs for x in entries(subtract(a, b))).mid()
 
 
 @lru_cache(maxsize=64)
@@ -233,7 +242,14 @@ def _double_exponential(function: Function, low: Value, high: Value, scope: Scop
     significant = [
         u for u, height in zip(_PROBES, heights, strict=True) if height >= max(heights) - scope.bits
     ]
-    return _trapezoid(mapped, centre, 3 * width, (significant[0], significant[-1]), scope.bits, halvings)
+    bulk = (significant[0], significant[-1])
+    attempts = islice(_trapezoid(mapped, centre, 3 * width, bulk, scope.bits), halvings)
+    for halved, (estimate, change) in enumerate(attempts, 1):
+        if estimate is not None:
+            return estimate
+        if halved == 2 and change > _STALLED and has_divergent_pole(mapped, _SCAN):
+            raise DivergenceError(0)
+    raise _unconverged()
 
 
 def _height(value: Value) -> float:
@@ -278,8 +294,9 @@ def _peak(height: Callable[[float], float], heights: list[float]) -> tuple[float
 
 
 def _trapezoid(
-    mapped: Function, centre: float, scale: float, bulk: tuple[float, float], bits: int, halvings: int
-) -> Value:
+    mapped: Function, centre: float, scale: float, bulk: tuple[float, float], bits: int
+) -> Iterator[tuple[Value | None, Value]]:
+    """For each halving of the step, the integral once it is sure, and the relative change."""
     step, negligible, mass = 0.25, two_to(-bits - 8), arb(0)
 
     def term(t: float) -> Value:
@@ -303,11 +320,10 @@ def _trapezoid(
     left, right = list(outwards(-1, bulk[0])), list(outwards(1, bulk[1]))
     start, intervals, mass = -len(left) * step, len(left) + len(right), mass * step
     estimate = total([first, *left, *right]) * arb(step)
-    for _ in range(halvings):
+    while True:
         midpoints = total(term(start + (n + 0.5) * step) for n in range(intervals)) * arb(step)
         change = magnitude(subtract(midpoints, estimate).mid()) / mass
         estimate, step, intervals = add(estimate, midpoints) / 2, step / 2, 2 * intervals
         # Each halving about doubles the digits. We count on half as many again.
-        if change < two_to(-2 * bits // 3) or change * mass < radius(estimate):
-            return blur(estimate, (mass * two_to(-bits)).abs_upper())
-    raise _unconverged()
+        is_sure = change < two_to(-2 * bits // 3) or change * mass < radius(estimate)
+        yield blur(estimate, (mass * two_to(-bits)).abs_upper()) if is_sure else None, change

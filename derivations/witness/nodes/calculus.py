@@ -45,6 +45,8 @@ from derivations.witness.values import (
 )
 
 _SENSITIVITY = 2**24
+_COUNTERS = frozenset("ijkmnKMN")
+"""A limit at infinity in one of these is that of a sequence."""
 
 
 def blamed(tree: Expr, run: Run) -> Run:
@@ -128,7 +130,8 @@ def _approach(member: Member, body: Expr, target: Value, side: int, scope: Scope
     function = function_of(member, body, scope)
     if is_infinite(target) and _counts_terms(member.name, body, scope):
         return limit_of_sequence(function, scope)
-    return limit(function, target, side, scope)
+    whole = scope.cast.span(member.name).integer or member.name[0] in _COUNTERS
+    return limit(function, target, side, scope, whole=whole)
 
 
 def _counts_terms(name: Name, body: Expr, scope: Scope) -> bool:

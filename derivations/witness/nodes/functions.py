@@ -32,6 +32,7 @@ from derivations.witness.values import (
     sign,
     table,
     transpose,
+    two_to,
 )
 
 Builtin: TypeAlias = Callable[..., Value]
@@ -95,13 +96,20 @@ def power(base: Value, exponent: Value) -> Value:
     whole = nearest_integer(exponent)
     if base < 0:
         if whole is None:
-            raise UndefinedError
+            return _far_power_of_minus_one(exponent) * power(-base, exponent)
         return _real(ball(base) ** whole, base, whole)
     if whole == 0:
         return 1
     if exponent > 0:
         return _near_zero(base, exponent)
     raise UndefinedError(pole=True)
+
+
+def _far_power_of_minus_one(exponent: Value) -> int:
+    """A limit takes a sequence to integers that are too large for `nearest_integer`."""
+    if not (exponent.is_integer() and abs(exponent) < two_to(ctx.prec)):
+        raise UndefinedError
+    return 1 if (exponent / 2).is_integer() else -1
 
 
 def _matrix_power(base: Value, exponent: Value) -> Value:

@@ -165,7 +165,9 @@ def _support(world: Sampler, member: Member) -> list[Value]:
         return list(points if len(points) <= _MOST_POINTS else span.listed(4))
     # With fewer points than this, a covariance matrix would be singular.
     count = max(rows, columns) + 2
-    return [world.sample(member, span, "hidden", tag=n) for n in range(count)]
+    drawn = [world.sample(member, span, "hidden", tag=n) for n in range(count)]
+    # Pins may have made some of them one.
+    return [point for n, point in enumerate(drawn) if point not in drawn[:n]] if world.pins else drawn
 
 
 def _marginal(world: Sampler, found: Table) -> list[Value]:
@@ -216,7 +218,14 @@ def _member_of(tree: Outcome | Support) -> Callable[[Sampler], Member]:
 @translates(Support)
 def _support_node(tree: Support) -> Callable[[Sampler], Value]:
     member = _member_of(tree)
-    return lambda world: table_of(world, member(world)).points
+
+    def run(world: Sampler) -> Value:
+        points = table_of(world, member(world)).points
+        if len(points) == 1 and not world.cast.span(name_of(tree.variable)).discrete and world.pins:
+            world.doubt = "it fails for a constant, which has no density"
+        return points
+
+    return run
 
 
 @translates(Density)

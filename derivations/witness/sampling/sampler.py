@@ -14,7 +14,7 @@ from derivations.context.problem import Variable
 from derivations.formula.budget import Budget
 from derivations.formula.tree import ONE
 from derivations.witness.compiler import compiled
-from derivations.witness.ranges import POSITIVE, REALS, Range
+from derivations.witness.ranges import NONNEGATIVE, POSITIVE, REALS, Range
 from derivations.witness.sampling.climate import Climate, Dice
 from derivations.witness.scope import Cast, Indices, Member, Name, Scope
 from derivations.witness.values import (
@@ -159,10 +159,9 @@ class Sampler(Scope):
         variable = self.cast[name]
         rows, columns = self.layout(variable)
         structure = variable.domain.structure
+        pivots = NONNEGATIVE if structure == "positive-semidefinite" and self.cast.is_alone else POSITIVE
         if rows == columns == 1:
-            return self.cell(
-                (name, indices, (tag, 0, 0)), POSITIVE if "positive" in structure else span, role
-            )
+            return self.cell((name, indices, (tag, 0, 0)), pivots if "positive" in structure else span, role)
 
         def entry(i: int, j: int, span: Range = span) -> Value:
             return self.cell((name, indices, (tag, i, j)), span, "entry" if role == "scalar" else role)
@@ -171,7 +170,7 @@ class Sampler(Scope):
             structure = "positive-definite"
         places = [(i, j) for i in range(rows) for j in range(columns)]
         if structure.startswith("positive"):
-            lower = [entry(i, j, POSITIVE if i == j else REALS) if j <= i else 0 for i, j in places]
+            lower = [entry(i, j, pivots if i == j else REALS) if j <= i else 0 for i, j in places]
             factor = matrix(rows, columns, lower)
             return multiply(factor, transpose(factor))
         if structure == "symmetric":
