@@ -11,18 +11,24 @@ from typing import TypeAlias
 
 from derivations.reading.document import Document
 from derivations.reading.formulas import read_page
+from derivations.reading.inputs import Inputs
 from derivations.reading.latex.macros import Macros
 from derivations.reading.scanning.gatherer import Gatherer
-from derivations.reading.scanning.markdown import MARKDOWN, PLAIN_TEXT
+from derivations.reading.scanning.markdown import COMPUTATIONAL, MARKDOWN, PLAIN_TEXT
 from derivations.reading.scanning.scanner import Scanner
-from derivations.reading.scanning.tex import tex_dialect
-from derivations.reading.sources import FileError, Inputs, Source, add_notebook, load, unified
+from derivations.reading.scanning.tex import TEX, outline
+from derivations.reading.sources import FileError, Source, add_notebook, load, unified
 
 __all__ = ["SUFFIXES", "FileError", "find_files", "read_file", "read_text"]
 
-_MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd", ".ipynb")
 _TEX = (".tex", ".ltx")
-SUFFIXES = frozenset({*_MARKDOWN, *_TEX, ".txt"})
+_DIALECTS = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), MARKDOWN),
+    **dict.fromkeys((".qmd", ".rmd", ".ipynb"), COMPUTATIONAL),
+    **dict.fromkeys(_TEX, TEX),
+    ".txt": PLAIN_TEXT,
+}
+SUFFIXES = frozenset(_DIALECTS)
 """The files that are taken from a folder. One that is named outright may have any suffix."""
 
 Ignores: TypeAlias = list[tuple[Path, Callable[[str], bool | None]]]
@@ -44,6 +50,8 @@ def read_text(text: str, suffix: str = ".md", macros: str = "", *, path: str = "
     source = Source()
     if suffix.lower() == ".ipynb":
         add_notebook(source, text, path)
+    elif suffix.lower() in _TEX:
+        source.append(outline(unified(text))[0], path)
     else:
         source.append(unified(text), path)
     return _document(path, source, suffix.lower(), macros)
@@ -51,14 +59,12 @@ def read_text(text: str, suffix: str = ".md", macros: str = "", *, path: str = "
 
 def _document(path: str, source: Source, suffix: str, macros: str) -> Document:
     text = source.text
-    scanner = Scanner(text)
-    dialect = (
-        tex_dialect(macros + text) if suffix in _TEX else MARKDOWN if suffix in _MARKDOWN else PLAIN_TEXT
-    )
+    preambles = (*source.packages, macros)
+    scanner, dialect = Scanner(text, *preambles), _DIALECTS.get(suffix, PLAIN_TEXT)
     cells = [piece.offset for piece in source.pieces if piece.cell] or [0]
     for start, end in pairwise([*cells, len(text)]):
         scanner.scan(dialect, start, end)
-    page = Gatherer(text, scanner.marks, Macros(macros))
+    page = Gatherer(text, scanner.marks, Macros(*preambles))
     warnings = sorted([*source.warnings, *scanner.warnings, *page.warnings])
     return Document(path, text, tuple(read_page(page.formulas)), tuple(warnings), tuple(source.pieces))
 

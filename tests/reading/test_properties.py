@@ -18,6 +18,19 @@ LATEX = [
     *"xyidEfT12{}()[]^_+-=,|/!.'&:;# ²é猫\u0302\\",
     *commands("frac sum int prod log dots partial nabla lim to left right quad def a over mathrm overset"),
     *commands(r"sqrt in not \\ \begin{cases} \end{cases} \begin{pmatrix} \text{if} &lt;"),
+    *(
+        "5e-3",
+        "x^10",
+        "!=",
+        "~N(",
+        "°",
+        r"\%",
+        r"\text{ min}",
+        r"\mathrm{m}",
+        "SE=",
+        r"\iffalse",
+        r"\IfValueT",
+    ),
 ]
 MARKUP = [*"$\n`%>", "$$", "\n\n", "\n```\n", "<!--", "-->", "given:", r"\[", r"\]", r"\begin{align}", "    "]
 

@@ -39,7 +39,7 @@ def function(parser: Parser, item: Item) -> Expr:
     first = parser.position - 1
     group = parser.peek()
     if group is None:
-        fail(f"{item.text} has no argument", item)
+        fail(f"{item.quoted} has no argument", item)
     if not group.is_group(*BRACKETS) or _is_first_factor(parser, item, group):
         argument = loose_argument(parser, item)
         return _applied(parser, item, (argument,), parser.since(first))

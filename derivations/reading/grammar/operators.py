@@ -81,7 +81,7 @@ def _implied_range(parser: Parser, item: Item) -> Range:
     arguments = [member.parts[0][0] for member in inside if member.is_group("()") and member.parts[0]]
     names = [name for name in (*indices, *arguments, *term) if name.kind == "name"]
     if not names:
-        fail(f"this {item.text} does not say what it runs over", item)
+        fail(f"this {item.quoted} does not say what it runs over", item)
     usual = [name for name in indices if name.text in ("i", "j", "k", "n", "t")]
     name = min(usual, key=lambda index: index.start) if usual else names[0]
     high = parser.expression(item.sup, item) if item.sup else None
@@ -170,7 +170,7 @@ def _add_relation(ranges: list[Range], relation: Relation, clause: Expr, item: I
 def _first_symbol(clause: Expr, item: Item) -> Expr:
     functions = [node.function for node in clause.walk() if isinstance(node, Call)]
     symbols = [node for node in clause.walk() if isinstance(node, Sym) and node not in functions]
-    return symbols[0] if symbols else fail(f"this {item.text} does not say what it runs over", item)
+    return symbols[0] if symbols else fail(f"this {item.quoted} does not say what it runs over", item)
 
 
 def _reach(parser: Parser, item: Item, letters: list[str]) -> int:

@@ -30,6 +30,7 @@ from derivations.formula.tree import (
 from derivations.reading import limits
 from derivations.reading.grammar.dots import fold_dots, is_dots
 from derivations.reading.grammar.forks import Forks
+from derivations.reading.grammar.numerals import rejoined
 from derivations.reading.grammar.usage import Usage
 from derivations.reading.latex.builder import TOO_DEEP
 from derivations.reading.latex.items import (
@@ -55,7 +56,6 @@ _Result = TypeVar("_Result")
 FACTORS: frozenset[Kind] = frozenset({*VALUES, *PREFIXES, "dots", "text", "not"})
 SET_OPERATIONS = ("union", "intersection", "difference")
 _PAIRINGS = ("kron", "hadamard", "compose", "mod")
-_SHOWN = {"dot": r"\cdot", "cross": r"\times", "star": "*"}
 
 
 @dataclass(slots=True)
@@ -74,11 +74,13 @@ class Parser:
     __slots__ = ("items", "position", "session", "turns", "usage")
 
     def __init__(self, items: Items, session: Session) -> None:
-        self.items = items
         self.position = 0
         self.session = session
-        self.usage = session.usage
+        self.usage = usage = session.usage
         self.turns = session.forks.turns
+        self.items = rejoined(items, self.turns, usage.free_es) if usage.has_fragments else items
+        if usage.has_units:
+            self.items = [item for item in self.items if item.kind != "unit"]
 
     def peek(self) -> Item | None:
         return self.items[self.position] if self.position < len(self.items) else None
@@ -105,12 +107,11 @@ class Parser:
 
     def expression(self, items: Items, owner: Item) -> Expr:
         """Read a nested run, which holds no list and no relation."""
-        if not items:
-            fail("something is missing here", owner)
         inner = Parser(items, self.session)
+        if not inner.items:
+            fail("something is missing here", owner)
         tree = inner.factor() if len(items) == 1 else inner.sum()
-        if inner.position < len(items):
-            unexpected(items[inner.position])
+        inner.finish()
         return tree
 
     def within(self, items: Items, read: Callable[[Parser], _Result]) -> _Result:
@@ -119,9 +120,12 @@ class Parser:
         self.session.depth += self.deeper(0, items[0])
         result = read(inner)
         self.session.depth -= 1
-        if inner.position < len(items):
-            unexpected(items[inner.position])
+        inner.finish()
         return result
+
+    def finish(self) -> None:
+        if (item := self.peek()) is not None:
+            unexpected(item)
 
     def members(self, items: Items, owner: Item) -> tuple[Expr, ...]:
         """Read a list, with its dots folded. In it `i = 1, ..., n` is one member: i is in that set."""
@@ -295,6 +299,8 @@ class Parser:
         suffix = self.items[self.position]
         self.position += 1
         if suffix.kind == "percent":
+            if self.turns(suffix, "the percent sign is a unit", strained=True):
+                return tree
             return Div(tree, number(100).but(span=suffix.span), span=self.since(first))
         doubled = has(self.items[self.position : self.position + 1], "factorial")
         self.position += doubled
@@ -374,5 +380,5 @@ def unexpected(item: Item) -> NoReturn:
     if item.kind == "error":
         fail(item.text, item)
     if item.kind in ("open", "close"):
-        fail(f"this {item.text} is never {'closed' if item.kind == 'open' else 'opened'}", item)
-    fail(f"unexpected {_SHOWN.get(item.text, item.text) if item.text else item.kind}", item)
+        fail(f"this {item.quoted} is never {'closed' if item.kind == 'open' else 'opened'}", item)
+    fail(f"unexpected {item.quoted}", item)

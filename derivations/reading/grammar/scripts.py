@@ -10,9 +10,12 @@ from derivations.formula.tree import (
     ONE,
     ZERO,
     Apply,
+    Call,
     Derivative,
+    Div,
     Expr,
     Index,
+    Mul,
     Neg,
     Pow,
     Reduction,
@@ -189,9 +192,25 @@ def raised(parser: Parser, base: Expr, owner: Item, script: Items, span: Span) -
     if len(script) == 2 and first.text == "-" and _transposes(parser, owner, script[1]):
         inverse = Pow(base, Neg(ONE.but(span=first.span), span=first.span), span=span)
         return Apply("transpose", (inverse,), span=span)
+    if len(script) == 1 and first.text == "compose" and _is_angle(parser, base, owner):
+        return _in_radians(parser, base, first, span)
     if len(script) == 1 and _complements(parser, owner, first):
         return Apply("complement", (base,), span=span)
     return Pow(base, parser.expression(script, owner), span=span)
+
+
+def _is_angle(parser: Parser, base: Expr, owner: Item) -> bool:
+    """On a letter, the circle may mark an interior or a standard state, unless the page has sines."""
+    if owner.kind != "name":
+        return not isinstance(base, Apply | Call)
+    return parser.usage.has_trigonometry and owner.text.islower()
+
+
+def _in_radians(parser: Parser, degrees: Expr, sign: Item, span: Span) -> Expr:
+    if parser.turns(sign, "the degree sign is a unit", strained=True):
+        return degrees
+    degree = Div(Sym("pi", span=sign.span), number(180).but(span=sign.span), span=sign.span)
+    return Mul((degrees, degree), span=span)
 
 
 def _primed(parser: Parser, base: Expr, owner: Item, span: Span) -> Expr:

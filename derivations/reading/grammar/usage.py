@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from derivations.reading.grammar.numerals import is_fragment
 from derivations.reading.grammar.scope import is_differential, mentions
 from derivations.reading.latex.items import SPACED, VALUES, Item, Items, has, plain, runs, split
 
@@ -46,6 +47,7 @@ class Usage:
         self.steps: set[str] = set()
         """The superscripts that count the steps of a recurrence, as in `w^{t+1} = w^t - g`."""
         self.has_calculus = False
+        self.has_trigonometry = False
         self.has_top = False
         """A transpose is written somewhere with a sign that cannot be a power."""
         self.primes_transpose = False
@@ -54,6 +56,11 @@ class Usage:
         self.standing: set[str] = set()
         """Which of d and Δ are seen with no letter after them: then dx and Δx are products."""
         self.t_is_quantity = False
+        self.free_es: set[str] = set()
+        """Which of e and E are seen where they cannot be part of a number."""
+        self.has_fragments = False
+        """It has a number that LaTeX takes apart. Like `has_units`, this spares other pages a pass."""
+        self.has_units = False
         self._numbered: dict[str, str] = {}
         for formula in formulas:
             for run in runs(formula):
@@ -63,6 +70,14 @@ class Usage:
         before = None
         for position, item in enumerate(run):
             kind = item.kind
+            if (
+                before is not None
+                and (kind == "number" or before.kind == "number")
+                and is_fragment(before, item)
+            ):
+                self.has_fragments = True
+            elif item.text in ("e", "E"):
+                self.free_es.add(item.text)
             if kind == "name":
                 after = run[position + 1] if position + 1 < len(run) else None
                 self._note_name(item, before, after)
@@ -74,6 +89,10 @@ class Usage:
                 self.t_is_quantity |= mentions(item.sup or (), ["T"])
             elif kind in ("integral", "partial"):
                 self.has_calculus = True
+            elif kind == "function":
+                self.has_trigonometry |= item.text in ("sin", "cos", "tan")
+            elif kind == "unit":
+                self.has_units = True
             elif kind == "mark":
                 self.has_top |= item.text == "T"
             before = item

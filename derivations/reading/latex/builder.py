@@ -31,6 +31,8 @@ _UNSCRIPTED = LAYOUT | {"relation", "plus", "times", "comma", "open", "arrow"}
 _MISTAKEN_OPERATORS = {"Sigma": "sum", "Pi": "product"}
 _ARGUMENT_STARTS = {*"([ABCSXW", r"\left", r"\mathbf", r"\Sigma"}
 _EXPONENT = re.compile(r"e[-+]?\d{1,2}(?![\d^])")
+_UNBRACED_POWER = re.compile(r"-\d|0\.\d", re.ASCII)
+"""Nobody means `x^-1` or `x^0.5` as TeX prints them."""
 _DIFFERENTIALS = frozenset("d" + letter for letter in "rstuvwxyz")
 
 
@@ -68,6 +70,8 @@ class Builder:
         _, start, end, blank = token
         reached, items = self.tokens[self.position - 1][2], self.items
         item = Item(kind, text, start, reached if reached > end else end, self.space or blank)
+        if kind not in ("text", "number"):
+            item.written = token[0]
         if items and items[-1].sign:
             item.follows = items[-1].text
         self.space = 0
@@ -178,6 +182,8 @@ class Builder:
 
     def word(self, text: str, token: Token) -> Item:
         """Append a word, which is upright whatever its type."""
+        if token[0] != "\\" + text:
+            token = (text, *token[1:])
         if text in vocabulary.WORDS:
             return self.symbol(*vocabulary.WORDS[text], token)
         is_phrase = len(text) > 1 and text.islower() and vocabulary.joint_of(text) is not None
@@ -200,7 +206,7 @@ class Builder:
             words = vocabulary.bare_words(letters, called=tokens[last][0] in _ARGUMENT_STARTS)
         for text in words:
             self.position = first + len(text)
-            if len(text) == 1 or self.font == "cal":
+            if len(text) == 1 or self.font == "cal" or (text in vocabulary.LETTER_NAMES and self.font == ""):
                 self.symbol("name", text, tokens[first])
             else:
                 self.word(text, tokens[first])
@@ -278,14 +284,25 @@ class Builder:
             if not self.items or self.items[-1].kind == "mark":  # as in f^{'}
                 self.items += content
                 return
+        elif token[0] == "^" and _UNBRACED_POWER.match(self.ahead(3)):
+            content = self.within(self._signed_number, "", token)
         elif not (content := _listed(self.argument())):
             return
+        self.attach(content, token)
+
+    def attach(self, content: list[Item], token: Token) -> None:
+        """Give the last item a script, which is a subscript if `token` is an underscore."""
         if not self.items or self.items[-1].kind in _UNSCRIPTED:
             self.add("prescript", "", token)
         if token[0] in ("_", r"\_"):
             self._lower(self.items[-1], content)
         else:
             self._raise(self.items[-1], content)
+
+    def _signed_number(self) -> None:
+        if self.peek() == "-":
+            self.step()
+        self.step()
 
     def _lower(self, base: Item, content: list[Item]) -> None:
         base.sub, base.sub_end = [*(base.sub or ()), *content], self.reached

@@ -7,11 +7,12 @@ from functools import partial
 from itertools import groupby
 
 from derivations.formula.tree import Font
-from derivations.reading.latex import vocabulary
+from derivations.reading.latex import environments, vocabulary
 from derivations.reading.latex.brackets import INVISIBLE, nest
 from derivations.reading.latex.builder import Builder, Command
 from derivations.reading.latex.items import SPACED, Item, Kind, has, plain, split
 from derivations.reading.latex.tokens import Token, spell
+from derivations.reading.latex.typed import with_typed_signs
 from derivations.reading.latex.vocabulary import commands
 from derivations.reading.page import Sign
 
@@ -24,7 +25,7 @@ _LENGTH = re.compile(r"[\s\[]*-?[\d.]+ ?(?:pt|em|ex|mm|cm|mu|in)")
 
 def itemise(tokens: list[Token]) -> list[Item]:
     """The items of a whole formula."""
-    builder = Builder(tokens, _COMMANDS)
+    builder = Builder(with_typed_signs(tokens), _COMMANDS)
     builder.run()
     return nest(builder.items)
 
@@ -209,7 +210,7 @@ def _sized(builder: Builder, token: Token) -> None:
     kind, text = vocabulary.SYMBOLS.get({"<": r"\langle", ">": r"\rangle"}.get(word, word), ("error", ""))
     if kind in ("open", "close", "bar"):
         builder.position += 1
-        builder.add(kind, text, token).side = -1 if opens else 1
+        builder.add(kind, text, (word, *token[1:])).side = -1 if opens else 1
 
 
 def _close_cases(builder: Builder) -> None:
@@ -231,10 +232,7 @@ def _cases(builder: Builder, content: list[Item], token: Token) -> None:
 
 def _environment(builder: Builder, token: Token) -> None:
     name = spell(builder.raw_argument()).strip().rstrip("*")
-    if builder.peek() == "[" and builder.peek(1) in ("t", "b", "c", "r", "l") and builder.peek(2) == "]":
-        builder.position += 3
-    if name in ("array", "subarray", "alignat", "alignedat"):
-        builder.raw_argument()
+    _preamble(builder, name)
     content = builder.within(lambda: builder.run(r"\end"), builder.font, token)
     if builder.skip(r"\end"):
         builder.raw_argument()
@@ -248,6 +246,19 @@ def _environment(builder: Builder, token: Token) -> None:
         builder.add("table", "", token).parts = (_by_cell(content),)
     else:
         builder.items += content
+
+
+def _preamble(builder: Builder, environment: str) -> None:
+    """Take what an environment has before its body."""
+    is_placed = builder.peek(1) in ("t", "b", "c", "r", "l") and builder.peek(2) == "]"
+    while (is_placed or environment in environments.WITH_OPTIONS) and builder.skip("["):
+        while builder.peek() and not builder.skip("]"):
+            builder.raw_argument()
+        is_placed = False
+    if environment in environments.WITH_LAYOUT:
+        builder.raw_argument()
+    elif environment in environments.NUMBERED_CASES:
+        builder.items += builder.loose_argument(builder.font)
 
 
 def _by_cell(content: list[Item]) -> list[Item]:
@@ -316,6 +327,10 @@ def _is_letter(item: Item) -> bool:
     return item.kind == "name" and item.bare and len(item.text) == 1
 
 
+def _degree(builder: Builder, token: Token) -> None:
+    builder.attach([Item("times", "compose", token[1], token[2], written=token[0])], token)
+
+
 def _stray_end(builder: Builder, token: Token) -> None:
     builder.raw_argument()
 
@@ -344,6 +359,7 @@ _COMMANDS: dict[str, Command] = {
     r"\over": partial(_infix, "fraction"),
     r"\choose": partial(_infix, "binomial"),
     r"\sqrt": _root,
+    r"\degree": _degree,
     r"\not": _negated,
     r"\begin": _environment,
     r"\end": _stray_end,

@@ -13,7 +13,7 @@ Kind: TypeAlias = Literal[
     "name", "number", "constant", "text", "dots", "mark",
     "group", "fraction", "binomial", "root", "table", "cases", "prescript",
     "function", "operator", "integral", "partial", "nabla",
-    "plus", "times", "logic", "not", "factorial", "percent", "relation", "arrow", "quantifier",
+    "plus", "times", "logic", "not", "factorial", "percent", "unit", "relation", "arrow", "quantifier",
     "comma", "semicolon", "colon", "stop", "row", "cell", "gap", "label", "prose",
     "open", "close", "bar", "error",
 ]  # fmt: skip
@@ -26,7 +26,7 @@ VALUES: frozenset[Kind] = frozenset({
 })  # fmt: skip
 PREFIXES: frozenset[Kind] = frozenset({"function", "operator", "integral", "partial", "nabla"})
 """The kinds that act on what follows them."""
-ENDINGS: frozenset[Kind] = frozenset({*VALUES, "factorial", "percent", "dots", "text"})
+ENDINGS: frozenset[Kind] = frozenset({*VALUES, "factorial", "percent", "unit", "dots", "text"})
 """The kinds with which an operand can end."""
 LAYOUT: frozenset[Kind] = frozenset({"row", "cell", "gap", "label"})
 
@@ -53,6 +53,8 @@ class Item:
     sign: Sign | None = None
     follows: str = ""
     """The relation just before it: after ∈, [a, b] is an interval, and after ∼, t(n-1) is a call."""
+    written: str = ""
+    """The command or character that it was written with, for messages."""
 
     @property
     def stop(self) -> int:
@@ -66,6 +68,11 @@ class Item:
     @property
     def bare(self) -> bool:
         return self.sub is None and self.sup is None
+
+    @property
+    def quoted(self) -> str:
+        """What a message calls it."""
+        return self.written or self.text
 
     def is_name(self, text: str) -> bool:
         """Whether it is this letter in ordinary weight, with no accent."""

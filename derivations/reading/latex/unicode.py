@@ -21,7 +21,7 @@ _SIGNS = {
     "∴": "therefore", "∵": "because", "∀": "forall", "∃": "exists", "∅": "emptyset", "∣": "vert", "‖": "Vert",
     "∥": "Vert", "⟨": "langle", "⟩": "rangle", "〈": "langle", "〉": "rangle", "⌊": "lfloor", "⌋": "rfloor",
     "⌈": "lceil", "⌉": "rceil", "…": "dots", "⋯": "dots", "⋮": "vdots", "⋱": "ddots", "｛": "{", "｝": "}",
-    "∆": "Delta", "□": "qed", "∎": "qed", "■": "qed",
+    "∆": "Delta", "°": "degree", "□": "qed", "∎": "qed", "■": "qed",
 }  # fmt: skip
 
 COMMANDS = {character: "\\" + name for character, name in (GREEK | _SIGNS).items()} | {

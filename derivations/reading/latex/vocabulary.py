@@ -102,7 +102,8 @@ SILENT = frozenset(commands(
     " big Big bigg Bigg bigm Bigm biggm Biggm middle mathopen mathclose mathbin mathrel mathord mathop"
     " mathpunct mathinner tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge relax"
     " hline strut mathstrut allowbreak displaybreak negthinspace negmedspace negthickspace qed qedhere QED"
-    " square blacksquare Box checkmark protect xspace ensuremath nobreak centering"
+    " square blacksquare Box checkmark protect xspace ensuremath nobreak centering delimsize MoveEqLeft"
+    " IEEEyesnumber IEEEnonumber IEEEyessubnumber IEEEnosubnumber"
 ))  # fmt: skip
 DROPPED = frozenset(commands(
     "phantom hphantom vphantom color vspace require cline noalign rule ref eqref footnote cite"
@@ -113,8 +114,9 @@ TRANSPARENT = {
         commands("boxed fbox cancel bcancel xcancel smash mathclap mathllap mathrlap lefteqn"), 0
     ),
     **dict.fromkeys(commands("underbrace overbrace underbracket overbracket shoveleft shoveright"), 0),
-    **dict.fromkeys(commands("substack displaylines"), 0),
+    **dict.fromkeys(commands("substack displaylines hiderel Aboxed"), 0),
     **dict.fromkeys(commands("textcolor colorbox cancelto href class style"), 1),
+    **dict.fromkeys(commands("multicolumn IEEEeqnarraymulticol"), 2),
 }
 """Commands that mean their last argument, with the number of arguments before it."""
 
@@ -132,6 +134,7 @@ SWITCHES: dict[str, Font | None] = {
 }  # fmt: skip
 TEXTS = frozenset(commands(
     "text textrm textit textbf textsf texttt textsc textup textnormal mbox hbox emph intertext shortintertext"
+    " condition"
 ))  # fmt: skip
 ACCENTS = {
     command: accent
@@ -166,9 +169,11 @@ def joint_of(text: str) -> Joint | None:
     return list(_JOINTS)[match.lastindex - 1] if match and match.lastindex else None
 
 
-_ANYWHERE = "arg(?:max|min)|arc(?:sin|cos|tan)|(?:sin|cos|tan)h?|log|exp|ln|const"
+LETTER_NAMES = frozenset(name for name in GREEK.values() if len(name) > 2) - {"ell", "hbar"}
+"""The Greek letters that may lack their backslash on any page. `mu` may be a product."""
+_ANYWHERE = "sqrt|arg(?:max|min)|arc(?:sin|cos|tan)|(?:sin|cos|tan)h?|log|exp|ln|const"
 _WHOLE = "arg|max|min|lim|det|diag|[Vv]ar|[Cc]ov|Corr|rank|sign|sgn|erf|[RTE]SS|MSE|SS[ERTBW]|ELBO|[AB]IC"
-_SHORT = "[Tt]r|KL|Pr|SE|SD|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val"
+_SHORT = "[Tt]r|KL|Pr|SE|SD|vec|Bin|Dir|Gam|Exp|Cat|Poi|Val|abs|ceil|cot|sec|csc"
 _PRONOUNCEABLE = "[A-Z](?=[a-z]*[aeiou])[a-z]{3,}|(?=[a-z]*[aeiou])[a-z]{5,}"
 _BARE_WORD = re.compile(
     rf"^(?:{_SHORT}|{_PRONOUNCEABLE})(?=\()|^(?:if|for|and|where|otherwise)\b|(?:{_WHOLE})\b|{_ANYWHERE}|\w"
@@ -177,4 +182,4 @@ _BARE_WORD = re.compile(
 
 def bare_words(letters: str, called: bool) -> list[str]:
     """Split a run of italic letters into single ones, and the words that lack their backslash."""
-    return _BARE_WORD.findall(letters + "(" * called)
+    return [letters] if letters in LETTER_NAMES else _BARE_WORD.findall(letters + "(" * called)

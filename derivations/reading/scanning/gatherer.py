@@ -50,10 +50,10 @@ class Gatherer:
 
     def _meet(self, mark: Mark) -> None:
         match mark.kind:
-            case "display" | "inline" | "given":
+            case "display" | "wrapped" | "inline" | "given":
                 self._add(mark)
             case "definition":
-                self._macros.expand(tokenise(self._text, *mark.content))
+                self._macros.define(tokenise(self._text, *mark.content))
             case "skip":
                 self._skip(mark)
             case "theorem" | "proof" | "heading" | "end":
@@ -80,7 +80,8 @@ class Gatherer:
     def _add(self, mark: Mark) -> None:
         text, (start, end) = self._text, mark.span
         margin = text[max(start - 80, 0) : start].rpartition("\n")[2].strip()
-        items = items_of(tokenise(text, *mark.content, quoted=margin.startswith(">")), self._macros)
+        tokens = tokenise(text, *mark.content, quoted=margin.startswith(">"))
+        items = items_of(tokens, self._macros, wrapped=mark.kind == "wrapped")
         if not items:
             return
         formula = Formula(items, part=self._part, section=self._section, given=mark.kind == "given")

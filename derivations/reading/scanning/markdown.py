@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from derivations.reading.latex.tokens import tokenise
+from derivations.reading.scanning.delimiters import DELIMITERS, delimited
+from derivations.reading.scanning.displays import DEFINER, ENVIRONMENTS
 from derivations.reading.scanning.scanner import (
-    FORMULAS,
     Dialect,
     Rule,
     Scanner,
-    delimited,
     hidden_until,
     hide,
     ignore,
@@ -25,6 +26,8 @@ _PROSE_DIRECTIVE = re.compile(
     r"|margin|sidebar|topic|toggle|card|tab-item|seealso|proof|theorem|lemma|definition)\}"
 )
 _MATH_DIRECTIVE = re.compile(r"\{?\.?math\}?(?!\w)")
+_MAGICS = "time|timeit|latex|markdown|html|bash|sh|capture|writefile|script|sql|js|javascript|cython|prun|R"
+_PERCENTS = rf"(?<![%\\])%%(?!%|(?:{_MAGICS})\b)"
 _OPTIONS = re.compile(r"(?:\n[ \t]*:\w+:[^\n]*|\n---\n(?:\w+:[^\n]*\n)*---)*")
 
 
@@ -89,11 +92,23 @@ def _html_comment(scanner: Scanner, opener: re.Match[str]) -> int:
     return scanner.comment(opener.start(), closer.end(), (opener.end(), closer.start()))
 
 
+def _obsidian_comment(scanner: Scanner, opener: re.Match[str]) -> int:
+    """Only one that begins a line may span paragraphs: within a line, `%%` may be R's remainder."""
+    closer = scanner.find(_PERCENTS, opener.end())
+    if closer is None:
+        return opener.end()
+    begins_line = (
+        not scanner.text[max(opener.start() - 80, 0) : opener.start()].rpartition("\n")[2].strip("> ")
+    )
+    if not begins_line and "\n\n" in scanner.text[opener.end() : closer.start()]:
+        return opener.end()
+    return scanner.comment(opener.start(), closer.end(), (opener.end(), closer.start()))
+
+
 def _front_matter(scanner: Scanner, block: re.Match[str]) -> int:
     """It may define macros, as R Markdown's `header-includes` does."""
-    for line in re.compile(r"\\(?:(?:re)?newcommand|DeclareMathOperator|def\\)[^\n]*").finditer(
-        scanner.text, *block.span()
-    ):
+    for line in re.compile(rf"{DEFINER}[^\n]*").finditer(scanner.text, *block.span()):
+        scanner.wrappers.define(tokenise(scanner.text, *line.span()))
         scanner.mark("definition", block.start(), block.start(), line.span())
     return scanner.mark("hidden", *block.span())
 
@@ -120,8 +135,12 @@ _RULES: dict[str, Rule] = {
     r"^ {0,3}\#{1,6}[ \t]": turn("heading"),
     r"\\\\\[(?! ?-?[\d.]+ ?[a-z]{2}\])|\\\\\(": _doubled_bracket,
     r"\\\[(?=[\w ,.]*\\\])": ignore,  # escaped brackets round a citation
-    **FORMULAS,
+    **DELIMITERS,
+    **ENVIRONMENTS,
 }
+_INDENTED: dict[str, Rule] = {r"\n\n(?:(?: {4}|\t)[^\n]*(?:\n|\Z))++": _indented}
 
 PLAIN_TEXT = Dialect(_RULES)
-MARKDOWN = Dialect({r"\n\n(?:(?: {4}|\t)[^\n]*(?:\n|\Z))++": _indented, **_RULES})
+COMPUTATIONAL = Dialect({**_INDENTED, **_RULES})
+"""Notebooks, Quarto and R Markdown, where `%%` is a magic or an operator."""
+MARKDOWN = Dialect({**_INDENTED, **_RULES, rf"(?<!\d){_PERCENTS}": _obsidian_comment})

@@ -1,17 +1,20 @@
-"""What all formats share: one pass that finds formulas by their delimiters, and notes what it passes."""
+"""One pass over a text, which follows the rules of its format and notes what it passes."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from derivations.formula.tree import Span
 from derivations.reading.document import Caution
-from derivations.reading.latex.macros import DEFINERS
+from derivations.reading.latex.macros import Macros
+from derivations.reading.scanning.wrappers import Wrappers
 
 Kind: TypeAlias = Literal[
-    "display", "inline", "given", "skip", "definition", "hidden", "heading", "theorem", "proof", "end",
+    "display", "wrapped", "inline", "given", "skip", "definition", "hidden",
+    "heading", "theorem", "proof", "end", "input", "finish",
 ]  # fmt: skip
 
 
@@ -27,20 +30,10 @@ class Mark(NamedTuple):
 Rule: TypeAlias = Callable[["Scanner", re.Match[str]], int]
 """Takes note of what begins at the match, and returns the offset from which to go on."""
 
-ENVIRONMENTS = (
-    "equation|align|alignat|flalign|eqnarray|gather|multline|displaymath|math|dmath|aligned|split|gathered"
-)
 _DIRECTIVE = re.compile(r"\s*(?:(?P<given>given\s*[:：])|derivations\s*[:：]\s*skip\b)", re.IGNORECASE)
 _COMMENT_IN_FORMULA = re.compile(r"(?<!\\)%+([^\n]*)")
-_PARAGRAPH_END = r"\n[ \t>]*\n"
-_INLINE_END = re.compile(
-    rf"\\(?:text[a-z]*|mbox)\s*\{{[^{{}}\n]*\}}|\\.|(?P<closer>\$)|(?P<stop>{_PARAGRAPH_END})"
-)
-_NAME = re.compile(r"[A-Za-z]{3}|.*\s[a-z]{3}")
-_MATHEMATICAL = re.compile(r"\\[a-zA-Z]|[=^_<>]")
-_WORDS = re.compile(r"(?<![\\\w{])[A-Za-z]{2,}[ ,]+[a-z]{2,} [a-z]{2,}|[\u3040-\u9fff]{4}")
-_TEXT_OR_COMMENT = re.compile(r"\\(?:[a-z]*text[a-z]*|mbox|mathrm|label|tag)\s*\{[^{}]*\}|%[^\n]*")
-_DEFINITION_HEAD = re.compile(r"\*?\s*(?:\{\s*\\[^{}]{1,80}\}|\\[a-zA-Z@]+|\\.)[^{]{0,200}(?=\{)")
+_BETWEEN_ARGUMENTS = re.compile(r"(?:[\s*=]|%[^\n]*|\[(?:[^\]{}]|\{[^{}]{0,200}\}){0,200}+\](?=\s*[\[{%]))*+")
+_TOKEN = re.compile(r"\\[a-zA-Z@]+|\\?.|")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 
 
@@ -49,18 +42,23 @@ class Dialect:
 
     def __init__(self, rules: Mapping[str, Rule]) -> None:
         self.rules = {f"rule{number}": rule for number, rule in enumerate(rules.values())}
-        branches = (f"(?:{pattern})(?P<{name}>)" for name, pattern in zip(self.rules, rules, strict=True))
-        self.pattern = re.compile("|".join(branches), re.MULTILINE)
+        self._patterns = dict(zip(self.rules, rules, strict=True))
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        branches = (f"(?:{pattern})(?P<{name}>)" for name, pattern in self._patterns.items())
+        return re.compile("|".join(branches), re.MULTILINE)
 
 
 class Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *preambles: str) -> None:
         self.text = text
         self.end = len(text)
         self.marks: list[Mark] = []
         self.warnings: list[Caution] = []
         self.boxes: list[str] = []
         """The fences of the open boxes of prose, such as MyST's notes."""
+        self.wrappers = Wrappers(Macros(*preambles))
         self._absent: set[str] = set()
 
     def scan(self, dialect: Dialect, start: int, end: int) -> None:
@@ -110,6 +108,16 @@ class Scanner:
             self._absent.add("}")
         return start
 
+    def arguments(self, start: int, count: int) -> int:
+        """The end of so many arguments, with the stars and options among them."""
+        for _ in range(count):
+            gap = _BETWEEN_ARGUMENTS.match(self.text, start, self.end)
+            token = gap and _TOKEN.match(self.text, gap.end(), self.end)
+            if not token or not token[0]:
+                break
+            start = self.braced(token.start()) if token[0] == "{" else token.end()
+        return start
+
 
 def ignore(scanner: Scanner, match: re.Match[str]) -> int:
     return match.end()
@@ -138,90 +146,3 @@ def turn(kind: Kind) -> Rule:
 def line_comment(scanner: Scanner, match: re.Match[str]) -> int:
     body = match[0].lstrip(" \t%")
     return scanner.comment(*match.span(), (match.end() - len(body), match.end()))
-
-
-def delimited(kind: Kind, closer: str) -> Rule:
-    """A formula up to `closer`. It is unclosed if the same opener, or a paragraph of prose, comes first."""
-
-    def rule(scanner: Scanner, opener: re.Match[str]) -> int:
-        again = re.escape(opener[0]) + r"\b" * opener[0][-1].isalpha()
-        end = scanner.find(rf"(?P<closer>{closer})|(?<!\\){again}", opener.end())
-        if end is None or not end["closer"] or _holds_prose(scanner.text[opener.end() : end.start()]):
-            return scanner.unclosed(opener)
-        return scanner.formula(kind, opener.start(), end.end(), (opener.end(), end.start()))
-
-    return rule
-
-
-def _holds_prose(content: str) -> bool:
-    paragraphs = re.split(_PARAGRAPH_END, content)
-    return any(_WORDS.search(_TEXT_OR_COMMENT.sub("", paragraph)) for paragraph in paragraphs[1:])
-
-
-def _environment(scanner: Scanner, opener: re.Match[str]) -> int:
-    end = scanner.find(re.escape(opener[0]).replace("begin", r"(?:begin|(?P<closer>end))"), opener.end())
-    if end is None or not end["closer"]:
-        return scanner.unclosed(opener)
-    start = opener.start()
-    return scanner.formula("display", start, end.end(), (start, end.end()))
-
-
-def _dollar(scanner: Scanner, opener: re.Match[str]) -> int:
-    """An inline formula, unless the dollar is a price or part of some code."""
-    text, start = scanner.text, opener.end()
-    end = _closing_dollar(scanner, start)
-    if (
-        end
-        and end > start
-        and _is_formula(text[max(start - 2, 0) : start - 1], text[start:end], text[end + 1 : end + 2])
-    ):
-        return scanner.formula("inline", opener.start(), end + 1, (start, end))
-    ahead = text[start : min(start + 40, scanner.end if end is None else end)]
-    is_meant = not ahead[:1].isdigit() and re.match(r"\S*\s?(?:\\[a-zA-Z]|[=^])", ahead) is not None
-    return scanner.unclosed(opener) if is_meant else start
-
-
-def _closing_dollar(scanner: Scanner, start: int) -> int | None:
-    for match in _INLINE_END.finditer(scanner.text, start, scanner.end):
-        if match.lastgroup:
-            return match.start() if match["closer"] else None
-    return None
-
-
-def _is_formula(before: str, content: str, after: str) -> bool:
-    """Judge what stands between two dollars by itself, and by the characters just outside them."""
-    starts_word = after.isascii() and after.isalnum()
-    is_mathematical = _MATHEMATICAL.search(content) is not None
-    is_price = content[0].isdigit() and after.isdigit()
-    is_variable = (
-        starts_word
-        and not is_mathematical
-        and (_NAME.match(content) or (before.isascii() and before.isalnum()))
-    )
-    if is_price or is_variable:
-        return False
-    if content == content.strip():
-        return True
-    if _WORDS.search(_TEXT_OR_COMMENT.sub("", content)):
-        return False
-    is_padded = content[0].isspace() and content[-1].isspace()
-    return is_padded or (is_mathematical and not starts_word) or len(content.strip()) == 1
-
-
-def _definition(scanner: Scanner, definer: re.Match[str]) -> int:
-    if definer[0] in (r"\let", r"\DeclarePairedDelimiter"):
-        line_end = scanner.find(r"$|\$", definer.end())
-        return scanner.mark("definition", definer.start(), line_end.start() if line_end else scanner.end)
-    head = _DEFINITION_HEAD.match(scanner.text, definer.end(), scanner.end)
-    return scanner.mark("definition", definer.start(), scanner.braced(head.end())) if head else definer.end()
-
-
-FORMULAS: dict[str, Rule] = {
-    r"\$\$": delimited("display", r"(?<!\\)\$\$|(?<=\\\\)\$\$"),
-    r"\$": _dollar,
-    r"\\\[": delimited("display", r"\\\]"),
-    r"\\\(": delimited("inline", r"\\\)"),
-    rf"\\begin\{{(?:{ENVIRONMENTS})\*?\}}": _environment,
-    rf"\\(?:{'|'.join(sorted(name[1:] for name in DEFINERS))})(?![a-zA-Z])": _definition,
-    r"\\[\\$%`]": ignore,
-}

@@ -4,55 +4,81 @@ from __future__ import annotations
 
 import re
 
+from derivations.reading.latex.arguments import CONDITIONAL
+from derivations.reading.scanning.delimiters import DELIMITERS
+from derivations.reading.scanning.displays import ENVIRONMENTS
 from derivations.reading.scanning.scanner import (
-    ENVIRONMENTS,
-    FORMULAS,
     Dialect,
+    Kind,
     Rule,
     Scanner,
-    delimited,
     hidden_until,
     hide,
+    ignore,
     line_comment,
     turn,
 )
 
 _THEOREM = r"(?:theorem|thm|lemma|lem|proposition|prop|corollary|cor|claim)\*?"
-_SHORTHAND = re.compile(
-    rf"\\(?:def|(?:re)?newcommand)\{{?\\([a-zA-Z]+)\}}?\s*\{{\s*\\(begin|end)\{{(?:{ENVIRONMENTS})\*?\}}\s*\}}"
+_VERBATIM = ("verbatim", "Verbatim", "lstlisting", "minted", "comment", "filecontents", "tikzpicture")
+_BRANCHING = re.compile(rf"\\[\\%]|%[^\n]*|(?P<opens>{CONDITIONAL})|\\(?P<ends>fi|else)(?![a-zA-Z])")
+
+_INPUT = (
+    r"\\(?P<command>input|include|subfile(?:include)?)(?:\s*\{(?P<file>[^{}\n#]+)\}| +(?P<bare>[\w./-]+))"
+    r"|\\(?P<sub>sub)?(?:import|inputfrom|includefrom)\*?\s*\{(?P<folder>[^{}\n#]*)\}"
+    r"\s*\{(?P<imported>[^{}\n#]+)\}"
+    r"|\\(?:usepackage|RequirePackage|(?P<is_class>documentclass|LoadClass))\s*(?:\[[^\[\]]*\]\s*)?"
+    r"\{(?P<packages>[^{}#]+)\}"
 )
-_VERBATIM = ("verbatim", "Verbatim", "lstlisting", "minted", "comment", "tikzpicture")
 
 
-def _new_environment(scanner: Scanner, head: re.Match[str]) -> int:
-    opening = scanner.braced(head.end())
-    closing = scanner.find(r"\S", opening)
-    end = scanner.braced(closing.start()) if closing and closing[0] == "{" else opening
-    return scanner.mark("hidden", head.start(), end)
+def _false_branch(scanner: Scanner, opener: re.Match[str]) -> int:
+    depth = 0
+    for match in _BRANCHING.finditer(scanner.text, opener.end(), scanner.end):
+        if match["ends"] and not depth:
+            return scanner.mark("hidden", opener.start(), match.end())
+        depth += bool(match["opens"]) - (match["ends"] == "fi")
+    scanner.unclosed(opener)
+    return scanner.mark("hidden", opener.start(), scanner.end)
 
 
-_RULES: dict[str, Rule] = {
+def _marking(kind: Kind) -> Rule:
+    return lambda scanner, match: scanner.mark(kind, *match.span())
+
+
+_UNSET: dict[str, Rule] = {
     r"%[^\n]*": line_comment,
     r"\\(?:verb\*?|lstinline)(?P<quote>[^a-zA-Z\s{\[])[^\n]{0,500}?(?P=quote)": hide,
     r"\\(?:url|href)\{[^{}\n]*\}": hide,
     **{rf"\\begin\{{{name}\*?\}}": hidden_until(rf"\\end\{{{name}\*?\}}") for name in _VERBATIM},
-    r"\\iffalse(?![a-zA-Z])": hidden_until(r"\\(?:fi|else)(?![a-zA-Z])"),
-    r"\\(?:re)?newenvironment\*?\{[^{}]*\}[^{]{0,100}(?=\{)": _new_environment,
+    r"\\(?:let\s*\\if[a-zA-Z@]*|endcsname)[\s=]*\\iffalse": ignore,  # it only sets a switch
+    r"\\if(?:false(?![a-zA-Z])| ?0(?=\s))": _false_branch,
+}
+"""What TeX does not typeset, or not as mathematics."""
+
+TEX = Dialect({
+    **_UNSET,
     r"\\(?:chapter|(?:sub)*section)(?![a-zA-Z])": turn("heading"),
     rf"\\begin\{{{_THEOREM}\}}": turn("theorem"),
     r"\\begin\{\w?proof\}": turn("proof"),
     rf"\\end\{{(?:{_THEOREM}|\w?proof)\}}": turn("end"),
-    **FORMULAS,
-}
+    **DELIMITERS,
+    **ENVIRONMENTS,
+})  # fmt: skip
+
+_OUTLINE = Dialect({
+    **_UNSET,
+    _INPUT: _marking("input"),
+    # Within a definition or a conditional, these need not end the file.
+    r"(?:\\end\s*\{document\}|^\\endinput\b)(?!\s*(?:\}|\\fi\b|\\else\b))": _marking("finish"),
+    r"\\[\\%]": ignore,
+})  # fmt: skip
 
 
-def tex_dialect(text: str) -> Dialect:
-    r"""The rules for a document, which may have shorthands of its own, such as `\be` and `\ee`."""
-    shorthands: dict[str, list[str]] = {"begin": [], "end": []}
-    for name, role in _SHORTHAND.findall(text):
-        shorthands[role].append(rf"\\{name}(?![a-zA-Z])")
-    if not all(shorthands.values()):
-        return Dialect(_RULES)
-    return Dialect(
-        {**_RULES, "|".join(shorthands["begin"]): delimited("display", "|".join(shorthands["end"]))}
-    )
+def outline(text: str) -> tuple[str, list[re.Match[str]]]:
+    """A file's text as far as TeX reads it, and the commands in it that name other files."""
+    scanner = Scanner(text)
+    scanner.scan(_OUTLINE, 0, len(text))
+    end = next((mark.span.end for mark in scanner.marks if mark.kind == "finish"), len(text))
+    spans = (mark.span for mark in scanner.marks if mark.kind == "input" and mark.span.start < end)
+    return text[:end], [match for span in spans if (match := re.compile(_INPUT).match(text, *span))]
