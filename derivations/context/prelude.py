@@ -20,6 +20,8 @@ class NamedLaw:
     discrete: bool = False
     point: Literal["scalar", "vector", "matrix"] = "scalar"
     convention: str = ""
+    periodic: bool = False
+    """Whether the density repeats beyond `low` and `high`, as an angle's does."""
 
 
 _PROBABILITY = ("p > 0", "p < 1")
@@ -99,12 +101,21 @@ LAWS = (
         requires=("s > 0",), moment=r"s^k 2^{k/2} \Gamma(1 + k/2)", convention="the parameter is the scale",
     ),
     NamedLaw(
+        "Weibull", "weibull weib", "a, s", r"\frac{a}{s^a} x^{a-1} \exp\left(-(x/s)^a\right)", low="0",
+        requires=("a > 0", "s > 0"), moment=r"s^k \Gamma(1 + k/a)",
+        convention="the parameters are the shape and the scale",
+    ),
+    NamedLaw(
+        "Pareto", "pareto", "s, a", r"\frac{a s^a}{x^{a+1}}", low="s", requires=("s > 0", "a > 0"),
+        convention="the parameters are the least value and the shape",
+    ),
+    NamedLaw(
         "Wald", "wald", "g, a", r"\frac{a}{\sqrt{2 \pi x^3}} \exp\left(-\frac{(a - g x)^2}{2 x}\right)",
         low="0", requires=("g > 0", "a > 0"), convention="the parameters are the drift and the threshold",
     ),
     NamedLaw(
         "von Mises", "vm vonmises", r"\mu, \kappa", r"\frac{\exp(\kappa \cos(x - \mu))}{2 \pi I_0(\kappa)}",
-        low="0", high=r"2 \pi", requires=(r"\kappa > 0",),
+        low="0", high=r"2 \pi", requires=(r"\kappa > 0",), periodic=True,
     ),
     NamedLaw(
         "Bernoulli", "bern bernoulli ber", "p", "p^x (1 - p)^{1-x}", low="0", high="1", discrete=True,

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from derivations.context.problem import Quantity, Setting
 from derivations.formula.latex import to_latex
-from derivations.formula.names import python_name
-from derivations.formula.tree import Derivative, Expr
 from derivations.kernels.arguments import signature_of
 from derivations.kernels.binding import Binder
+from derivations.kernels.capitals import advice, possible_matrices
 from derivations.kernels.counts import with_counts
 from derivations.kernels.errors import ArgumentError, KernelError, SingularError
-from derivations.kernels.lowering.nodes import GRID, check_computable, lower
-from derivations.kernels.stable import stabilise
-from derivations.kernels.writing.source import source_names, write_source
+from derivations.kernels.lowering.nodes import check_computable
+from derivations.kernels.program import Program
+from derivations.kernels.supports import Supports, on_supports, with_any_points
 
 
 class Kernel:
@@ -31,23 +30,29 @@ class Kernel:
     """
 
     def __init__(self, quantity: Quantity) -> None:
-        self.quantity = quantity = with_counts(quantity)
-        quantity = Quantity(quantity.tree, _widened(quantity))
+        self._whole = quantity = with_counts(quantity)
+        self.quantity = replace(quantity, tree=on_supports(quantity.tree))
         check_computable(quantity.tree)
-        tree = _differentiated(quantity)
-        self.signature = signature_of(quantity)
-        self._stable = Quantity(stabilise(tree, quantity.setting), quantity.setting)
+        implied = replace(quantity, setting=_widened(quantity))
+        admitted = replace(quantity, setting=with_any_points(implied))
+        self.signature = signature_of(admitted)
         self._bind = Binder(self.signature).bind
-        self.source = self._write(())
-        """The Python that runs, where no scalar is given as an array."""
-        self._functions: dict[tuple[int, ...], Callable[..., Any]] = {(): _define(self.source)}
+        self._possible_matrices = possible_matrices(quantity, self.signature)
+        self._supports = supports = Supports(quantity.tree, admitted.setting)
+        self._usual = Program(supports.usual(), implied.setting, self.signature)
+        margin = supports.margin()
+        self._margin = None if margin is None else Program(margin, supports.setting, self.signature)
+        self.source = self._usual.source
+        """The Python that runs, where no scalar is given as an array and no density's point is unusual."""
 
     def __call__(self, /, *unnamed: object, **arguments: Any) -> Any:
         if unnamed:
             raise ArgumentError(f"pass the arguments by name: {', '.join(self.parameters)}")
         values, gridded = self._bind(arguments)
         try:
-            return self._on_grid(values, gridded) if gridded else self._functions[()](*values)
+            if gridded:
+                return self._on_grid(values, gridded)
+            return (self._usual if self._margin is None else self._program(values, ()))[()](*values)
         except np.linalg.LinAlgError:
             matrices = [p.name for p in self.signature.parameters if p.dimensions] or self.parameters
             raise SingularError(
@@ -67,9 +72,9 @@ class Kernel:
 
     def sympy(self) -> Any:
         """The formula as a SymPy expression."""
-        from derivations.symbolic.conversion import to_sympy
+        from derivations.kernels.export import as_sympy
 
-        return to_sympy(self.quantity.tree, self.quantity.setting)
+        return as_sympy(self.quantity)
 
     def __repr__(self) -> str:
         return f"<kernel({', '.join(self.parameters)}) of {to_latex(self.quantity.tree)}>"
@@ -78,25 +83,38 @@ class Kernel:
         return f"$\\displaystyle {to_latex(self.quantity.tree)}$"
 
     def __reduce__(self) -> tuple[type[Kernel], tuple[Quantity]]:
-        return Kernel, (self.quantity,)
+        return Kernel, (self._whole,)
 
-    def _write(self, gridded: tuple[int, ...]) -> str:
-        parameters = self.signature.parameters
-        measured = [*self.signature.sizes, *([GRID] if gridded else [])]
-        names = source_names({p.symbol: p.name for p in parameters} | {s: python_name(s) for s in measured})
-        sizes = [*measured, *(p.symbol for p in parameters if p.is_size)]
-        result = lower(self._stable, self.signature, names, [parameters[at].symbol for at in gridded])
-        return write_source(result, list(names.values()), [names[size] for size in sizes])
+    @cached_property
+    def _general(self) -> Program:
+        return Program(self._supports.general(), self._supports.setting, self.signature)
+
+    def _program(self, values: list[Any], gridded: tuple[int, ...]) -> Program:
+        if self._margin is None:
+            return self._usual
+        margin = self._margin[gridded](*values)
+        return self._usual if (margin.min(initial=0) if margin.ndim else margin) >= 0 else self._general
 
     def _on_grid(self, values: list[Any], gridded: tuple[int, ...]) -> Any:
         """The grid is flattened into one more axis of the result."""
-        if gridded not in self._functions:
-            self._functions[gridded] = _define(self._write(gridded))
         shape = values[gridded[0]].shape
         if len(gridded) > 1 or len(shape) > 1:
+            if self._possible_matrices:
+                self._refuse_matrices(values, gridded)
             shape = self._flatten(values, gridded)
-        result = self._functions[gridded](*values, math.prod(shape))
+        values.append(math.prod(shape))
+        result = self._program(values, gridded)[gridded](*values)
         return result if len(shape) == 1 else result.reshape(shape + result.shape[1:])
+
+    def _refuse_matrices(self, values: list[Any], gridded: tuple[int, ...]) -> None:
+        """To work entry by entry would be a silent guess, and most often a wrong one."""
+        ranks = {self.signature.parameters[at].symbol: values[at].ndim for at in gridded}
+        meant = [
+            m for m in self._possible_matrices if ranks.get(m.symbol, 0) > 1 and m.partners & ranks.keys()
+        ]
+        if meant:
+            number = rf"{to_latex(meant[0].symbol)} \in \mathbb{{R}}"
+            raise ArgumentError(f"{advice(meant)}. To work entry by entry, add the given {number}")
 
     def _flatten(self, values: list[Any], gridded: tuple[int, ...]) -> tuple[int, ...]:
         try:
@@ -129,21 +147,3 @@ def _widened(quantity: Quantity) -> Setting:
             domain = replace(domain, low_open=False, high_open=False)
         variables[symbol] = replace(variable, domain=domain)
     return replace(quantity.setting, variables=variables)
-
-
-def _differentiated(quantity: Quantity) -> Expr:
-    if not any(isinstance(node, Derivative) for node in quantity.tree.walk()):
-        return quantity.tree
-    from derivations.symbolic.calculus import CalculusError, differentiate
-
-    try:
-        return differentiate(quantity.tree, quantity.setting)
-    except CalculusError as error:
-        raise KernelError(f"a kernel cannot compute this derivative: {error}") from error
-
-
-def _define(source: str) -> Callable[..., Any]:
-    namespace: dict[str, Any] = {}
-    exec(compile(source, "<kernel>", "exec"), namespace)
-    function: Callable[..., Any] = namespace["kernel"]
-    return function

@@ -12,11 +12,13 @@ from typing import NamedTuple
 from derivations.context.problem import Setting
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import (
+    INFINITY,
     ONE,
     TWO,
     ZERO,
     Add,
     Apply,
+    Cases,
     Div,
     Expr,
     Filled,
@@ -105,13 +107,23 @@ class Logarithms:
     def _weighted_log(self, factors: Factors) -> Expr | None:
         """0 log 0 is 0."""
         negative, above, below = factors
-        logs = [f for f in above if isinstance(f, Apply) and f.function == "log" and self._is_scalar(f)]
+        logs = [f for f in above if self._is_scalar(f) and self._logged_in(f)]
+        logs = [f for f in logs if isinstance(f, Apply)] or logs
         weights = [f for f in above if f not in logs and self._may_vanish(f)]
-        if len(logs) == 1 and weights and not is_positive(logs[0].args[0], self._setting):
+        if (
+            len(logs) == 1
+            and weights
+            and not all(is_positive(x, self._setting) for x in self._logged_in(logs[0]))
+        ):
             rest = [self.stabilise(f) for f in above if f != logs[0] and f not in weights]
             weighted = self._times(multiplied(*map(self.stabilise, weights)), self.stabilise(logs[0]))
             return Factors(negative, (weighted, *rest), tuple(map(self.stabilise, below))).tree()
         return None
+
+    def _logged_in(self, tree: Expr) -> list[Expr]:
+        """The arguments of a logarithm, or of those in a sum of their multiples, as in ln p - ln q."""
+        factors = (f for term in terms_of(tree) for f in factors_of(term, self._setting).above)
+        return [f.args[0] for f in factors if isinstance(f, Apply) and f.function == "log"]
 
     def _may_vanish(self, factor: Expr) -> bool:
         return self._is_scalar(factor) and not is_positive(factor, self._setting)
@@ -127,6 +139,8 @@ class Logarithms:
                 return 2 if self._is_scalar(tree) else 0
             case Pow(base, power) if self._is_scalar(base):
                 return max(self._growth(base), 1 if free_symbols(power) else 0)
+            case Cases(values):
+                return max(map(self._growth, values))
             case Add() | Mul() | Div() if self._is_scalar(tree):
                 return max(map(self._growth, tree.children))
         return 0
@@ -160,7 +174,9 @@ class Logarithms:
                 return not is_positive(x, self._setting)
             case Apply("log1p", (x,)) | Apply("xlog1py", (_, x)):
                 return not is_positive(Add((ONE, x)), self._setting)
-        return isinstance(tree, Apply) and tree.function in ("log1mexp", "log_binomial", "log_det")
+            case Apply("log1mexp" | "log_binomial" | "log_det"):
+                return True
+        return tree == INFINITY
 
     def _scaled(self, tree: Expr, logged: bool = False) -> Scaled:
         """`logged` says that this is a factor of a logarithm's argument, and so may be taken as positive."""
@@ -180,6 +196,12 @@ class Logarithms:
                     return self._scaled_terms(terms_of(tree))
                 case Reduction("sum") if self._growth(tree) == 2:
                     return self._scaled_sum(tree)
+                case Cases((value, zero), conditions, None) if zero == ZERO:  # a density and its support
+                    coefficient, exponent = self._scaled(value, logged)
+                    conditions = tuple(map(self.stabilise, conditions))
+                    return Scaled(
+                        Cases((coefficient, ONE), conditions), Cases((exponent, Neg(INFINITY)), conditions)
+                    )
                 case Reduction("product"):
                     sign, size = self._sign_and_log(self._scaled(tree.body, logged))
                     return Scaled(

@@ -18,6 +18,7 @@ from derivations.formula.symbols import stem, substitute
 from derivations.formula.tree import Expr, Sym
 from derivations.kernels.arguments import Parameter, Signature, signature_of
 from derivations.kernels.counts import with_counts
+from derivations.kernels.supports import on_supports
 from derivations.testing.errors import CannotTest
 
 _FACTORIALS = ("factorial", "double_factorial", "binomial")
@@ -29,6 +30,7 @@ _AXIS_OF_LETTER = {"N": 0, "n": 0, "m": 0, "T": 0, "D": -1, "d": -1, "p": -1, "k
 def intended(formula: Formula, given: Formulas, taken: Collection[str] | None = None) -> Quantity:
     """`taken` holds the names that the function takes, if that is known."""
     quantity = with_counts(standalone.quantity(latex_of(formula), all_givens(given, formula)))
+    quantity = replace(quantity, tree=on_supports(quantity.tree))  # the inputs are drawn from there
     for node in quantity.tree.walk():
         if isinstance(node, t.Call | t.Density):
             raise CannotTest(f"{as_latex(node)} has no value: define it in a given")

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
+from typing import NamedTuple
 
 from derivations.context.knowledge.kinds import SCALAR
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import LawCall
 from derivations.context.prelude import NamedLaw
-from derivations.formula.symbols import rewrite, substitute
+from derivations.formula.symbols import free_symbols, rewrite, substitute
 from derivations.formula.tree import (
     INFINITY,
+    ZERO,
     Apply,
     Call,
+    Cases,
     Const,
     Expr,
     Identity,
     Index,
+    Logic,
     Mul,
     Neg,
     Relation,
@@ -28,13 +32,41 @@ from derivations.formula.tree import (
 from derivations.reading.formulas import read_expression
 
 _ORDER = Sym("k")
+_COMPUTABLE = {r"n \ge 1": r"n \ge 0", r"\nu > d": r"\nu > d - 1"}
+"""Where a density has a value on a wider range than claims are judged on."""
+
+
+class Guarded(NamedTuple):
+    """A density with all that it takes for granted, for a formula that is computed on any data."""
+
+    density: Expr
+    parameters: tuple[Relation, ...]
+    support: tuple[Relation, ...]
+
+    def tree(self) -> Cases:
+        is_valid = Logic("and", self.parameters)
+        return Cases((self.density, ZERO), (Logic("and", (is_valid, *self.support)), is_valid))
+
+    @classmethod
+    def of(cls, tree: Expr) -> Guarded | None:
+        match tree:
+            case Cases((density, zero), (Logic("and", (first, *support)), Logic("and") as is_valid), None):
+                if zero == ZERO and first == is_valid:
+                    return cls(density, _relations(is_valid.operands), _relations(support))
+        return None
+
+
+def _relations(trees: Iterable[Expr]) -> tuple[Relation, ...]:
+    return tuple(tree for tree in trees if isinstance(tree, Relation))
 
 
 class FilledLaw:
     """The formulas are as lowered as the point and the parameters that come in."""
 
-    def __init__(self, law: NamedLaw, point: Expr, parameters: tuple[Expr, ...]) -> None:
-        self.law, self.point, self.parameters = law, point, parameters
+    def __init__(
+        self, law: NamedLaw, point: Expr, parameters: tuple[Expr, ...], guarded: bool = False
+    ) -> None:
+        self.law, self.point, self.parameters, self._guarded = law, point, parameters, guarded
         self._values: dict[Sym, Expr] = dict(zip(_parameter_names(law), parameters, strict=True))
         self._values |= {Sym("x"): point, Sym("d"): apply("rows", point), Sym("m"): apply("columns", point)}
         self.low, self.high = self._fill(law.low), self._fill(law.high)
@@ -43,7 +75,14 @@ class FilledLaw:
         return substitute(_formula(source), self._values)
 
     def density(self) -> Expr:
-        return self._fill(self.law.density)
+        density = self._fill(self.law.density)
+        if not self._guarded:
+            return density
+        sources = [_COMPUTABLE.get(source, source) for source in self.law.requires]
+        of_point = [source for source in sources if Sym("x") in free_symbols(_formula(source))]
+        parameters = [self._fill(source) for source in sources if source not in of_point]
+        support = [*map(self._fill, of_point), *self._range(with_ends=not self.law.periodic)]
+        return Guarded(density, _relations(parameters), _relations(support)).tree()
 
     def moment(self, order: Sym) -> Expr | None:
         return (
@@ -52,12 +91,15 @@ class FilledLaw:
 
     def requirements(self, with_support: bool = True) -> list[Expr]:
         """What the parameters and the point have to meet."""
-        relations = [self._fill(source) for source in self.law.requires]
+        return [*map(self._fill, self.law.requires), *self._range(with_ends=with_support)]
+
+    def _range(self, with_ends: bool) -> list[Expr]:
+        relations: list[Expr] = []
         if self.law.discrete:
             relations.append(Relation("in", self.point, Space("Z")))
-        if with_support and self.low != Neg(INFINITY):
+        if with_ends and self.low != Neg(INFINITY):
             relations.append(Relation(">=" if self.law.discrete else ">", self.point, self.low))
-        if with_support and self.high != INFINITY:
+        if with_ends and self.high != INFINITY:
             relations.append(Relation("<=" if self.law.discrete else "<", self.point, self.high))
         return relations
 
@@ -69,7 +111,7 @@ def fill(call: LawCall, point: Expr, scope: Scope, notes: Notes, lower: Callable
         spread = name == Sym("S") and scope.kinds.of(parameter) is SCALAR and scope.on_page
         lowered = lower(parameter)
         parameters.append(Mul((lowered, Identity(notes.unnamed_size()))) if spread else lowered)
-    return FilledLaw(law, lower(point), tuple(parameters))
+    return FilledLaw(law, lower(point), tuple(parameters), guarded=scope.broadcasts and not scope.on_page)
 
 
 @cache

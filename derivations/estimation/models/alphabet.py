@@ -14,6 +14,7 @@ from derivations.formula.latex import to_latex
 from derivations.formula.names import python_name
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import TWO, Apply, Call, Expr, Index, Mul, Num, Pow, Sym
+from derivations.kernels.supports import on_supports
 from derivations.symbolic.conversion import to_sympy
 
 _MOST_GROWTH = 500
@@ -108,7 +109,7 @@ class Alphabet:
             raise ModelError(f"the powers or factorials in {to_latex(written)} are too large")
         stand_ins: dict[Expr, Sym] = {}
         understood = quantity(self._hide(written, stand_ins))
-        converted = to_sympy(understood.tree, understood.setting)
+        converted = to_sympy(on_supports(understood.tree), understood.setting)
         for call in understood.tree.walk():
             if isinstance(call, Call) and isinstance(call.function, Sym):
                 raise ModelError(f"the function {call.function.letter} is not defined: write it out")

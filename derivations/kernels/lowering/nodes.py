@@ -40,6 +40,7 @@ from derivations.formula.tree import (
 from derivations.kernels import graph
 from derivations.kernels.arguments import Signature
 from derivations.kernels.errors import KernelError
+from derivations.kernels.factors import added, negated
 from derivations.kernels.graph import NAN, ArrayExpr, Code, Constant, Packed, Range, Take
 from derivations.kernels.linear import length
 from derivations.kernels.lowering import matrices
@@ -179,6 +180,9 @@ def _condition(tree: Relation | Logic, scope: Scope) -> ArrayExpr:
             return exact("np.logical_not", *operands)
         if tree.connective in ("and", "or"):
             return reduce(partial(exact, f"np.logical_{tree.connective}"), operands)
+    elif tree.comparison == "succ":
+        gap = added([tree.left, negated(tree.right)])
+        return exact("rt.is_definite", matrices.packed(gap, scope))
     elif tree.comparison in COMPARISONS and scope.shape(tree.left) == scope.shape(tree.right) == SCALAR:
         return exact(COMPARISONS[tree.comparison], scope.value(tree.left), scope.value(tree.right))
     raise refusal(tree)

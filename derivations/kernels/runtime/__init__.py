@@ -21,6 +21,7 @@ from derivations.kernels.runtime.indexing import (
 )
 from derivations.kernels.runtime.linear_algebra import (
     induced_norm,
+    is_definite,
     joined,
     kron,
     least_squares,
@@ -48,8 +49,9 @@ from derivations.kernels.runtime.special import (
 
 __all__ = [
     "TOO_MANY", "Total", "best", "binomial", "blocks", "checked", "checked_window", "clipped", "dot",
-    "double_factorial", "finite", "flattened", "induced_norm", "joined", "kron", "least_squares", "log1mexp",
-    "log1p", "log_binomial", "log_erfc", "log_gamma", "lower_gamma", "matrix_exp", "matrix_power",
-    "needs_converting", "polygamma", "polynomial", "root", "running", "sign_power", "sum_log",
+    "double_factorial", "finite", "flattened", "induced_norm", "is_definite", "joined", "kron",
+    "least_squares", "log1mexp", "log1p", "log_binomial", "log_erfc", "log_gamma", "lower_gamma",
+    "matrix_exp", "matrix_power", "needs_converting", "polygamma", "polynomial", "root", "running",
+    "sign_power", "sum_log",
     "sum_log1p", "sum_xlog1py", "sum_xlogy", "total", "unless_zero", "where", "whole", "xlog1py", "xlogy",
 ]  # fmt: skip

@@ -34,7 +34,10 @@ def unless_zero(weight: Values, value: Values) -> Values:
     """A product that is 0 wherever the weight is."""
     if isinstance(weight, float) and weight:
         return weight * value
-    return weight * np.where(weight == 0, 0.0, value)
+    product = weight * value
+    # Only a NaN can differ, and the least entry shows whether there is one.
+    is_plain = product.size and not math.isnan(product.flat[product.argmin()])
+    return product if is_plain else weight * np.where(weight == 0, 0.0, value)
 
 
 def log1mexp(x: Values) -> Values:

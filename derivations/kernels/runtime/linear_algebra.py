@@ -48,6 +48,15 @@ def _has_dependent_columns(triangle: Values, gram: Values) -> bool:
     return bool(np.any(np.abs(triangle.diagonal()) <= 4 * np.finfo(float).eps * np.sqrt(gram.diagonal())))
 
 
+def is_definite(matrix: Values) -> Values:
+    """Whether it is positive definite, going by its lower triangle."""
+    if matrix.ndim > 2:
+        return np.linalg.eigvalsh(matrix)[..., 0] > 0
+    from scipy.linalg import lapack
+
+    return np.bool_(lapack.dpotrf(matrix, lower=True)[1] == 0)
+
+
 def matrix_power(matrix: Values, exponent: Values) -> Values:
     if matrix.ndim > 2 or np.ndim(exponent):
         return np.vectorize(matrix_power, signature="(n,n),()->(n,n)")(matrix, exponent)

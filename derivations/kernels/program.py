@@ -1,0 +1,49 @@
+"""One tree as Python functions of a kernel's bound arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from derivations.context.problem import Quantity, Setting
+from derivations.formula.names import python_name
+from derivations.formula.tree import Derivative, Expr
+from derivations.kernels.arguments import Signature
+from derivations.kernels.errors import KernelError
+from derivations.kernels.lowering.nodes import GRID, lower
+from derivations.kernels.stable import stabilise
+from derivations.kernels.writing.source import source_names, write_source
+
+
+class Program(dict[tuple[int, ...], Callable[..., Any]]):
+    """A function for each set of places at which scalars are given as arrays. Each is made when needed."""
+
+    def __init__(self, tree: Expr, setting: Setting, signature: Signature) -> None:
+        self._stable = Quantity(stabilise(_differentiated(tree, setting), setting), setting)
+        self._signature = signature
+        self.source = self._write(())
+
+    def __missing__(self, gridded: tuple[int, ...]) -> Callable[..., Any]:
+        namespace: dict[str, Any] = {}
+        exec(compile(self._write(gridded) if gridded else self.source, "<kernel>", "exec"), namespace)
+        self[gridded] = namespace["kernel"]
+        return self[gridded]
+
+    def _write(self, gridded: tuple[int, ...]) -> str:
+        parameters = self._signature.parameters
+        measured = [*self._signature.sizes, *([GRID] if gridded else [])]
+        names = source_names({p.symbol: p.name for p in parameters} | {s: python_name(s) for s in measured})
+        sizes = [*measured, *(p.symbol for p in parameters if p.is_size)]
+        result = lower(self._stable, self._signature, names, [parameters[at].symbol for at in gridded])
+        return write_source(result, list(names.values()), [names[size] for size in sizes])
+
+
+def _differentiated(tree: Expr, setting: Setting) -> Expr:
+    if not any(isinstance(node, Derivative) for node in tree.walk()):
+        return tree
+    from derivations.symbolic.calculus import CalculusError, differentiate
+
+    try:
+        return differentiate(tree, setting)
+    except CalculusError as error:
+        raise KernelError(f"a kernel cannot compute this derivative: {error}") from error
