@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ from derivations.kernels.binding import real_array
 Point: TypeAlias = dict[sp.Expr, Any]
 """Values of parameters."""
 
+_ROUNDING = 2.0**-49
 _KINDS = ("one finite number", "a list of finite numbers, at least one", "a 2-D array of finite numbers")
 
 
@@ -33,7 +35,7 @@ class Data:
         limits: tuple[sp.Expr, ...],
         values: Mapping[str, ArrayLike],
     ) -> None:
-        self._page, self._parameters = page, parameters
+        self._page, self.parameters, self._index = page, parameters, limits[0]
         self._names = {python_name(name): name for name in ranges if name not in parameters}
         if set(values) != set(self._names):
             raise ValueError(f"fit takes {', '.join(self._names)}, but got {', '.join(values) or 'nothing'}")
@@ -50,15 +52,32 @@ class Data:
         values = self._values | {python_name(parameter): value for parameter, value in point.items()}
         return kernel(**{name: values[name] for name in kernel.parameters})
 
+    def named(self, name: sp.Expr, point: Point) -> Any:
+        """The value of a symbol, or those of a family."""
+        if name == self._index:
+            return np.arange(1.0, len(self.sample) + 1)
+        return point[name] if name in point else self._values[python_name(name)]
+
+    def with_sample(self, sample: NDArray[np.float64]) -> Data:
+        other = copy(self)
+        other.sample, other._values = sample, self._values | {next(iter(self._names)): sample}
+        return other
+
     def is_within(self, values: ArrayLike, span: Range, point: Point) -> bool:
-        """An end that waits on an estimate is no obstacle."""
-        waiting = [p for p in self._parameters if p not in point]
+        """An end that waits on an estimate is no obstacle, and one that is computed may be a little off."""
+        waiting = [p for p in self.parameters if p not in point]
         low, high = (
-            default if end.has(*waiting) else float(end) if end.is_number else self.value(end, point)
-            for end, default in ((span.low, -math.inf), (span.high, math.inf))
+            outwards * math.inf if end.has(*waiting) else self._end(end, outwards, point)
+            for end, outwards in ((span.low, -1), (span.high, 1))
         )
         values = np.asarray(values)
         return bool(np.all((low <= values) & (values <= high) & ((values % 1 == 0) | (not span.integer))))
+
+    def _end(self, end: sp.Expr, outwards: int, point: Point) -> Any:
+        if end.is_number:
+            return float(end)
+        value = self.value(end, point)
+        return value if end.is_Symbol else value + outwards * _ROUNDING * np.abs(value)
 
     def _check_lengths(self, index: sp.Symbol) -> None:
         """Settle the vectors' length too, which may stand in a formula that holds no vector."""

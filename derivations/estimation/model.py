@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from derivations.estimation.derivation import Derivation
 from derivations.estimation.inference.accuracy import Assessor
 from derivations.estimation.inference.information import fisher_information
 from derivations.estimation.inference.likelihood import Objective, log_likelihood, log_posterior
-from derivations.estimation.inference.maximum import maximise, scores
+from derivations.estimation.inference.maximum import Maximum, maximise, scores
 from derivations.estimation.inference.moments import Moments
 from derivations.estimation.models.reading import model_of
 from derivations.estimation.models.record import Model
@@ -23,6 +24,7 @@ from derivations.estimation.vectors.gaussian import is_of_a_vector, read_gaussia
 from derivations.estimation.vectors.regression import has_predictor, read_regression
 
 if TYPE_CHECKING:
+    import sympy as sp
     from numpy.typing import ArrayLike
 
 AnyEstimation: TypeAlias = "Estimation | VectorEstimation | CategoryEstimation"
@@ -57,12 +59,24 @@ class Estimation(Derivation):
         likelihood = self._maximise_likelihood(model.without_priors())
         if model.priors:
             self._maximise_posterior(likelihood)
+        self._maxima = {model.parameters: self._maximum}
 
     def fit(self, **data: ArrayLike) -> dict[str, float]:
         """The estimates by name, the MAP ones if there is a prior. Pass the data and each known symbol."""
         from derivations.estimation.fitting import Fit
 
-        return Fit(self, self.model, self._maximum, data).estimates()
+        return Fit(self, self.model, self._maximum_over, data).estimates()
+
+    def _maximum_over(self, free: tuple[sp.Symbol, ...]) -> Maximum:
+        """With the other parameters taken as known. The working is no part of this page."""
+        if free not in self._maxima:
+            model, whole = replace(self.model, parameters=free), self._maximum
+            slopes = {p: whole.scores[p] for p in free if p in whole.scores}
+            names = {p: whole.solution.names[p] for p in free}
+            self._maxima[free] = maximise(
+                Derivation(""), model, Trials(model), whole.objective, slopes, names
+            )
+        return self._maxima[free]
 
     def _maximise_likelihood(self, model: Model) -> Objective:
         trials = Trials(model)

@@ -20,6 +20,10 @@ _Place: TypeAlias = NDArray[np.float64]
 """A number on the whole line for each parameter, which is mapped onto its range."""
 
 
+class NoPeakError(ValueError):
+    """No maximum was found inside the parameters' ranges."""
+
+
 @dataclass(frozen=True)
 class Search:
     data: Data
@@ -43,14 +47,19 @@ class Search:
         )
         if math.isinf(self._cost(start)):
             raise self._failure()
+        has_corners = any(self.scores[p].has(sp.sign) for p in self.spans)
         options = {
             "xatol": max(1e-9, 1e-14 * np.abs(start).max()),
-            "fatol": math.inf,
+            # No score can polish a corner, so the climb goes on until it is level.
+            "fatol": 1e-10 * len(sample) if has_corners else math.inf,
             "maxiter": 2000 * len(start),
             "initial_simplex": start + np.vstack([0 * start, np.eye(len(start)) / 2]),
         }
         climbed = optimize.minimize(self._cost, start, method="Nelder-Mead", options=options)  # type: ignore[call-overload]
-        if any(self.scores[p].has(sp.sign) for p in self.spans):
+        if has_corners:
+            is_level = np.ptp(climbed.final_simplex[1]) < 1e-3 * len(sample)
+            if not is_level or self._has_run_off(climbed.x):
+                raise self._failure()
             return self._at(
                 start if math.isclose(self._cost(start), climbed.fun, rel_tol=1e-13) else climbed.x
             )
@@ -59,9 +68,9 @@ class Search:
             raise self._failure()
         return self._at(polished)
 
-    def _failure(self) -> ValueError:
+    def _failure(self) -> NoPeakError:
         names = ", ".join(map(python_name, self.spans))
-        return ValueError(f"the search found no maximum in {names}: for these data it may lie on a boundary")
+        return NoPeakError(f"the search found no maximum in {names}: for these data it may lie on a boundary")
 
     def _at(self, place: _Place) -> Point:
         return self.complete(
@@ -79,6 +88,12 @@ class Search:
     def _slopes(self, place: _Place) -> list[float]:
         point = self._at(place)
         return [float(self.data.value(self.scores[p], point)) for p in self.spans]
+
+    def _has_run_off(self, place: _Place) -> bool:
+        """Whether a parameter is all but at an end of its range, and no worse for going closer."""
+        has_end = [span.low.is_finite or span.high.is_finite for span in self.spans.values()]
+        further = np.where(np.logical_and(has_end, np.abs(place) > 15), 2 * place, place)
+        return bool((further != place).any()) and self._rounded_cost(further) <= self._rounded_cost(place)
 
     def _is_peak(self, place: _Place) -> bool:
         """A search that runs off towards a supremum ends on a plateau, or where the rest have none."""

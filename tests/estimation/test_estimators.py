@@ -215,7 +215,8 @@ def test_fits_with_no_smooth_closed_form_agree_with_scipy(model, law, convert):
 
 def test_a_line_keeps_its_digits_far_from_the_origin():
     z = 1e9 + np.arange(10)
-    assert derived("line").fit(x=3 + 2 * np.arange(10), z=z)["b"] == pytest.approx(2, rel=1e-12)
+    x = 3 + 2 * np.arange(10) + np.abs(np.arange(10) - 4.5)
+    assert derived("line").fit(x=x, z=z)["b"] == pytest.approx(2, rel=1e-12)
 
 
 @pytest.mark.parametrize(

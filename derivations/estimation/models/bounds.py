@@ -64,6 +64,10 @@ class Bounds:
                 (lows if rising else highs).append(end + step)
         return Range(_tightest(lows, sp.Max, -sp.oo), _tightest(highs, sp.Min, sp.oo), integer)
 
+    def reachable(self, name: sp.Expr) -> list[sp.Expr]:
+        """The bounds that a name may equal."""
+        return [found[0] for value, strict in self.margins if not strict and (found := _bound(value, name))]
+
     @staticmethod
     def is_bound(margin: sp.Expr, name: sp.Expr) -> bool:
         """Whether a margin says no more than the name's numeric range does."""

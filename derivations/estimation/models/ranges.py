@@ -94,6 +94,9 @@ def settled(model: Model, bounds: Bounds) -> Model:
         parameters=tuple(signed[p] for p in model.parameters),
         ranges={signed[name]: span for name, span in ranges.items()},
         restricted=frozenset(signed[name] for name in restricted),
+        reachable=frozenset(
+            (signed[p], end.xreplace(signed)) for p in model.parameters for end in bounds.reachable(p)
+        ),
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -92,6 +92,8 @@ class Model:
     restricted: frozenset[sp.Symbol] = frozenset()
     """The parameters that were given a narrower range than the law needs."""
     priors: tuple[Distribution, ...] = ()
+    reachable: frozenset[tuple[sp.Expr, sp.Expr]] = frozenset()
+    """Each name with a bound that the givens let it equal."""
 
     @property
     def sample(self) -> sp.IndexedBase:
@@ -114,6 +116,15 @@ class Model:
         span = self.ranges[parameter]
         supports = [prior.support for prior in self.priors if prior.point == parameter]
         return [span, *(support for support in supports if not support.covers(span))]
+
+    def closed_ends(self) -> Iterator[tuple[sp.Symbol, sp.Expr, int]]:
+        """Each end that a parameter may take, with the sign of the way out. A named prior has its ends."""
+        allowed = self.reachable | {(p.point, end) for p in self.priors if p.name for end in p.support[:2]}
+        for parameter in self.parameters:
+            for span in self.spans(parameter):
+                for end, outwards in ((span.low, -1), (span.high, 1)):
+                    if (parameter, end) in allowed and not end.is_infinite:
+                        yield parameter, end, outwards
 
     def bounds_support(self, parameter: sp.Symbol) -> bool:
         return bool(sp.Tuple(*self.law.support[:2]).has(parameter))

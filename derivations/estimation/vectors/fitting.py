@@ -13,6 +13,7 @@ from derivations.estimation.compiling import python_name
 from derivations.estimation.data import Data, Point
 from derivations.estimation.derivation import Derivation
 from derivations.estimation.search import Search
+from derivations.estimation.soundness import check_sound
 from derivations.estimation.vectors.newton import Newton, is_definite
 from derivations.estimation.vectors.record import Peak, VectorModel
 from derivations.kernels.errors import SingularError
@@ -44,6 +45,8 @@ class VectorFit:
             raise ValueError(_NO_MAXIMUM) from None
         if not (is_regular and all(self._data.is_within(point[p], model.ranges[p], point) for p in point)):
             raise ValueError(_NO_MAXIMUM)
+        with np.errstate(all="ignore"):
+            check_sound(self._data, model.law, point)
         return {python_name(p): point[p] if p.is_Matrix else float(point[p]) for p in model.parameters}
 
     def _completed(self, point: Point) -> Point:

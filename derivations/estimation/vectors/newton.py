@@ -33,12 +33,22 @@ class Newton(NamedTuple):
                     and self._bending(place + axes.mean(axis=1) / 1000, curvature, axes) < 0.5
                 ):
                     break
-                return place + step + axes @ (axes.T @ self.gradient(place + step))
+                return self._refined(place + step, axes)
             level, trials = self.height(place), (place + step / 2**k for k in range(_MOST_HALVINGS))
             if (higher := next((trial for trial in trials if self.height(trial) >= level), None)) is None:
                 break
             place = higher
         return np.full_like(place, np.nan)
+
+    def _refined(self, place: Array, axes: Array) -> Array:
+        """In a poor basis the curvature is rough, and each step wins only a few more digits."""
+        last = np.inf
+        for _ in range(_MOST_STEPS):
+            slopes = axes.T @ self.gradient(place)
+            if not (distance := np.abs(slopes).max()) < last:
+                break
+            place, last = place + axes @ slopes, distance
+        return place
 
     def _bending(self, place: Array, curvature: Array, axes: Array) -> float:
         """By what share the curvature at `place` differs from the one given."""
