@@ -129,6 +129,8 @@ class Allowance:
             if domain.structure and value.ndim > 1:
                 noise = (noise + noise.mT) / 2
             scale = np.where(value == 0, move_zeros, value)
+            if Derivative not in kinds:  # a tie with one of the formula's constants is kept too
+                scale = np.where(np.isin(value, [jump.value for jump in self.reference.jumps]), 0, scale)
             if value.ndim > 1 and self.reference.solves_systems:  # such algorithms are accurate in norm
                 scale = np.abs(value).max()
             point[parameter.symbol] = value + step * noise * scale

@@ -11,6 +11,7 @@ from derivations.formula.edits import small_edits
 from derivations.formula.latex import to_latex
 from derivations.formula.symbols import rewrite
 from derivations.formula.tree import Expr, Reduction
+from derivations.kernels.capitals import advice, possible_matrices
 from derivations.testing.entries import Array
 from derivations.testing.intent import is_unnamed
 from derivations.testing.trial import Trial
@@ -23,11 +24,14 @@ _SINGLE = float(np.finfo(np.float32).eps)
 
 def diagnose(failure: Trial, panel: Sequence[Trial]) -> str:
     """What fits the failure and the typical trials of `panel`. If nothing does, we may have misread."""
+    reference = failure.reference
+    if failure.outcome.error and (matrices := possible_matrices(reference.quantity, reference.signature)):
+        return advice(matrices)
     if not np.isfinite(failure.got).all() or not failure.is_noticeable:
         return ""
     trials = [trial for trial in (failure, *panel) if np.isfinite(trial.got).all()]
     found = next(_explanations(trials), "") if len(trials) >= _EVIDENCE else ""
-    return found or f"the formula was read as:\n    {_shown(failure.reference.quantity.tree)}"
+    return found or f"the formula was read as:\n    {_shown(reference.quantity.tree)}"
 
 
 def _explanations(trials: Sequence[Trial]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from derivations.formula.tree import Expr, Sym
 from derivations.symbolic.calculus import CalculusError, differentiate
 from derivations.testing.entries import Array
 from derivations.testing.intent import parameters_of
+from derivations.testing.landmarks import jumps, with_float_thresholds
 from derivations.testing.rounding import ROUNDING, solves_systems, with_rounding
 from derivations.witness.oracle import NoValueError, evaluate
 
@@ -38,6 +39,7 @@ class Reference:
         self.quantity = quantity
         self.signature = parameters_of(quantity)
         self.solves_systems = solves_systems(quantity)
+        self.jumps = jumps(quantity.tree)
         self.explicit = self.quantity
         """With its derivatives carried out, which is quicker than the witness's differences."""
         with suppress(CalculusError):
@@ -92,5 +94,6 @@ def _enclosure(quantity: Quantity, point: Point, precision: int) -> tuple[Array,
         s: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         for s, value in point.items()
     }
+    quantity = replace(quantity, tree=with_float_thresholds(quantity.tree))
     balls = np.array(evaluate(quantity, values, precision), dtype=object)
     return balls.astype(float), max((float(ball.rad()) for ball in balls.flat), default=0)

@@ -16,6 +16,7 @@ from derivations.kernels.arguments import Parameter, Signature
 from derivations.kernels.linear import count
 from derivations.testing.constraints import Constraints
 from derivations.testing.entries import Array, Regime, Scene, Strain, draw, within
+from derivations.testing.landmarks import Landmark
 from derivations.testing.reference import Point, Reference
 
 PERIOD = 7
@@ -40,6 +41,7 @@ class Recipe(NamedTuple):
     strain: Strain | None = None
     repeating: bool = False
     """A long array that repeats a few numbers can be printed."""
+    landmark: Landmark | None = None
 
 
 class Example(NamedTuple):
@@ -55,6 +57,15 @@ class Sampler:
         """The symbols that set the lengths of arrays, in the order of a recipe's sizes."""
         self._drawn = [p for p in reference.signature.parameters if p.symbol not in self.sizes]
         self._constraints = Constraints(reference, self._drawn, self.sizes)
+
+    def can_draw(self, landmark: Landmark) -> bool:
+        symbol, value = landmark
+        domains = (p.domain for p in self._drawn if p.symbol == symbol)
+        return any(
+            within(np.array(value), domain) and (value.is_integer() or not domain.integer)
+            for domain in domains
+            if not (domain.values or domain.structure)
+        )
 
     def example(self, recipe: Recipe) -> Example | None:
         """None if the givens or the formula's own domain rule out every attempt."""
@@ -92,7 +103,9 @@ class Sampler:
             )
             repeats = recipe.repeating and not parameter.domain.structure
             arrays[parameter.symbol] = np.resize(values.flat[:PERIOD], shape) if repeats else values
+        _plant(recipe.landmark, arrays)
         self._constraints.impose(arrays, sizes)
+        _plant(recipe.landmark, arrays)  # meeting a given may have moved it
         if not all(p.domain.structure or within(arrays[p.symbol], p.domain) for p in self._drawn):
             return None
         point = {
@@ -108,6 +121,13 @@ class Sampler:
             return None
         low, high = (Fraction(count(end, sizes)) for end in variable.runs_over)
         return Domain(integer=True, low=low, high=high)
+
+
+def _plant(landmark: Landmark | None, arrays: dict[Sym, Array]) -> None:
+    """In one entry alone, so that the rest keep the result at an everyday size."""
+    if landmark:
+        arrays[landmark.symbol] = values = np.array(arrays[landmark.symbol])
+        values.flat[0] = landmark.value
 
 
 def _narrowed(parameter: Parameter, failures: int, rng: np.random.Generator) -> Domain:

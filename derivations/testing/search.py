@@ -13,8 +13,9 @@ import hypothesis
 from hypothesis.errors import NoSuchExample
 
 from derivations.testing.allowance import DOUBLE, Standard
-from derivations.testing.entries import STRAINS, Regime
+from derivations.testing.entries import STRAINS, Regime, Strain
 from derivations.testing.errors import CannotTest
+from derivations.testing.landmarks import Landmark, faint_probabilities
 from derivations.testing.sampling import Recipe, Sampler
 from derivations.testing.strategies import UNROUNDED, recipes, size_choices
 from derivations.testing.subject import Subject
@@ -26,6 +27,8 @@ Test = Callable[[Trial], bool]
 _SHARES: dict[Regime, float] = {"typical": 0.15, "edge": 0.25, "hard": 0.4}
 """How many examples each regime gets, as a share of Hypothesis's `max_examples`."""
 _PANEL = 12
+_VISITS = 8
+"""To each landmark, since the other arguments decide whether it matters, as a label does in a log-loss."""
 _BREADTH = 2
 """The longest matrix may still have this many columns."""
 _OVERFLOWING = 40
@@ -57,8 +60,10 @@ class Search:
         found = (
             self._find("typical", self.is_wrong)
             or self._find("edge", self.is_wrong)
+            or self._first(self._recipes_at(self._reference.jumps, "typical"), self.is_wrong)
             or self._first(self._long_recipes(), self.is_wrong)
             or self._first(self._strained_recipes(), _fails)
+            or self._first(self._faint_recipes(), _fails)
             or self._find("hard", _fails)
         )
         if not self.trials:
@@ -68,7 +73,9 @@ class Search:
     def worst_tail(self) -> Trial | None:
         """The worst trial that passes on absolute accuracy alone, if it has lost over half its digits."""
         strict = self._standard._replace(relative=True)
-        spoilt = (t for t in self.trials if t.is_in_tail and 2 * t.digits_lost > t.precision.digits)
+        # At a faint probability even the usual ln(1 - p) would be remarked on.
+        trials = (trial for trial in self.trials if trial.example.recipe.landmark is None)
+        spoilt = (t for t in trials if t.is_in_tail and 2 * t.digits_lost > t.precision.digits)
         worst_first = sorted(spoilt, key=lambda trial: -trial.digits_lost)
         return next((trial for trial in worst_first if _fails(replace(trial, standard=strict))), None)
 
@@ -150,16 +157,30 @@ class Search:
         length = bisect_left(cuts, True, min(2, longest), longest, key=lambda cut: self._shows(cut, fails))
         return self._trial(cuts[length])
 
+    def _short_recipe(self, regime: Regime) -> Recipe:
+        choices = [size_choices(self._reference.domain(size), "typical") for size in self._sampler.sizes]
+        return Recipe(
+            regime, tuple(sizes[:2][-1] for sizes in choices), 1, abs(self._seed or 0), self._reach()
+        )
+
+    def _recipes_at(self, landmarks: Iterable[Landmark], regime: Regime) -> Iterator[Recipe]:
+        """All other entries are everyday numbers."""
+        base = self._short_recipe(regime)._replace(strain=Strain("scaled", 0))
+        for landmark, visit in product(filter(self._sampler.can_draw, landmarks), range(_VISITS)):
+            yield base._replace(seed=base.seed + visit, landmark=landmark)
+
+    def _faint_recipes(self) -> Iterator[Recipe]:
+        faint = faint_probabilities(self._reference.quantity, DOUBLE.epsilon ** self._reach())
+        return self._recipes_at(faint, "hard")
+
     def _strained_recipes(self) -> Iterator[Recipe]:
         """The classic hardships, which are not left to chance."""
-        choices = [size_choices(self._reference.domain(size), "typical") for size in self._sampler.sizes]
-        short = tuple(sizes[:2][-1] for sizes in choices)
-        base = Recipe("hard", short, 1, abs(self._seed or 0), self._reach())
+        base = self._short_recipe("hard")
         for seed, (mirrored, strain) in enumerate(product((False, True) * 2, STRAINS), base.seed):
             yield base._replace(seed=seed, strain=strain._replace(mirrored=mirrored))
         extremes = sorted(strain for strain in STRAINS if strain.theme == "scaled")
         for strain in extremes[0], extremes[-1]:
-            yield base._replace(sizes=(_OVERFLOWING,) * len(short), strain=strain)
+            yield base._replace(sizes=(_OVERFLOWING,) * len(base.sizes), strain=strain)
 
     def _long_recipes(self) -> Iterator[Recipe]:
         """Each size in turn as long as can be afforded, and then all of them at once."""

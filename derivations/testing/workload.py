@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from derivations.context.problem import Quantity
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Expr, Index, Reduction, Sym
+from derivations.formula.tree import ONE, Expr, Index, Reduction, Sym
 from derivations.kernels.arguments import Signature
 from derivations.kernels.fused import shape
 from derivations.kernels.linear import count, length
@@ -27,6 +27,11 @@ def workload(quantity: Quantity, signature: Signature, sizes: Mapping[Sym, int])
             trips = extent(length(tree.low, tree.high)) if tree.low and tree.high else 1
             yield repeats * trips
             yield from loads(tree.body, {**loops, tree.variable: max(1, trips)})
+        elif isinstance(tree, Index) and not isinstance(tree.base, Sym):
+            whole = shape(tree.base, quantity.setting)
+            if ONE not in whole:  # a matrix is worked out afresh for each row that is taken of it
+                yield repeats * math.prod(map(extent, whole))
+            yield from loads(tree.base, loops)
         elif not isinstance(tree, Index):
             for child in tree.children:
                 yield from loads(child, loops)
