@@ -203,7 +203,6 @@ DEFINITIONS = {
         r"\Phi(x) = \frac{1}{2} \left(1 + \operatorname{erf}\left(\frac{x}{\sqrt{2}}\right)\right)",
         r"\Phi^{-1}(x) = \sqrt{2} \operatorname{erf}^{-1}(2 x - 1)",
     ),
-    "softmax": (r"\mathrm{softmax}(x) = \frac{\exp(x)}{\|\exp(x)\|_1}",),
     "sigma": (r"\sigma(x) = \frac{1}{1 + \exp(-x)}",),
     "sigmoid": (r"\mathrm{sigmoid}(x) = \frac{1}{1 + \exp(-x)}",),
     "logit": (r"\mathrm{logit}(x) = \ln \frac{x}{1 - x}",),

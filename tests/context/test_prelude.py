@@ -30,6 +30,8 @@ SCALAR = {
     "F": ("F", {"a": 4, "b": 12}, stats.f(4, 12)),
     "Laplace": (r"\mathrm{Laplace}", {"mu": 1.5, "b": 2}, stats.laplace(1.5, 2)),
     "Cauchy": (r"\mathrm{Cauchy}", {"mu": 1.5, "b": 2}, stats.cauchy(1.5, 2)),
+    "Weibull": (r"\mathrm{Weibull}", {"a": 2, "s": 3}, stats.weibull_min(2, scale=3)),
+    "Pareto": (r"\mathrm{Pareto}", {"s": 2, "a": 6}, stats.pareto(6, scale=2)),
     "Rayleigh": (r"\mathrm{Rayleigh}", {"s": 1.5}, stats.rayleigh(scale=1.5)),
     "Wald": (r"\mathrm{Wald}", {"g": 2, "a": 3}, stats.invgauss(1 / 6, scale=9)),
     "Bernoulli": (r"\mathrm{Bern}", {"p": 0.3}, stats.bernoulli(0.3)),

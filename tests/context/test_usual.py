@@ -16,3 +16,8 @@ def test_softmax_is_stable_and_goes_by_rows(name, scores):
 def test_the_mean_in_an_autocovariance_is_of_the_whole_series():
     lagged = kernel(r"\sum_{t=1}^{T-k} (x_t - \bar x) (x_{t+k} - \bar x)")
     assert lagged(x=[1, 2, 6], k=1) == pytest.approx(-1)
+
+
+def test_a_layer_applies_its_function_to_each_entry():
+    layer = kernel(r"\sigma(\mathbf{W} \mathrm{ReLU}(\mathbf{x}) + \mathbf{b})")
+    np.testing.assert_allclose(layer(W=[[1, 1], [2, 2]], x=[1, -2], b=[1, 2]), special.expit([2, 4]))

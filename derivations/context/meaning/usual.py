@@ -38,6 +38,7 @@ from derivations.formula.tree import (
 from derivations.reading.formulas import read_expression
 
 _I = Sym("i")
+_ENTRYWISE = ("sigma", "sigmoid", "logit", "softplus", "ReLU")
 
 
 @cache
@@ -99,10 +100,17 @@ def _function(call: Call, scope: Scope) -> Iterator[Definition]:
     if isinstance(name, Sym) and not name.label and len(name.accents) == 1:
         if name.letter == "softmax" and len(call.args) == 1 and not is_inverse:
             yield Definition(call, _softmax(call.args[0], scope.kinds.of(call.args[0]) is MATRIX))
+        if name.letter in _ENTRYWISE and [*map(scope.kinds.of, call.args)] == [COLUMN] and not call.given:
+            yield Definition(call, _entry_by_entry(call))
         for source in DEFINITIONS.get(name.letter, ()):
             head, body = template(source).children
             if isinstance(head.children[0], Pow) == is_inverse:
                 yield Definition(head, body)
+
+
+def _entry_by_entry(call: Call) -> Expr:
+    vector, index = call.args[0], Sym("entry")
+    return Reduction("stack", index, call.but(args=(Index(vector, (index,)),)), ONE, apply("rows", vector))
 
 
 def _softmax(scores: Expr, by_rows: bool) -> Expr:
