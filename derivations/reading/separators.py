@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
-from derivations.reading.latex.items import ENDINGS, LAYOUT, SPACED, Item, Items, Kind, has, plain
+from derivations.reading.latex.items import ENDINGS, LAYOUT, SPACED, Item, Items, Kind, has, plain, runs
 from derivations.reading.latex.vocabulary import joint_of
 
 _TAG = re.compile(r"\d+(?:[-.]\d+)*[a-z]?|star")
@@ -13,6 +14,7 @@ INFIXES: tuple[Kind, ...] = ("relation", "plus", "times")
 PUNCTUATION: tuple[Kind, ...] = ("comma", "semicolon", "stop", "colon")
 CONNECTIVES: tuple[Kind, ...] = ("arrow", "quantifier", "logic")
 SEPARATORS: frozenset[Kind] = frozenset({*LAYOUT, *PUNCTUATION, *CONNECTIVES, "prose"})
+JOINS_NUMBERS = r"\vee and \wedge are read between statements only: between numbers, write \max or \min"
 
 
 def with_separators(items: Items) -> Iterator[Item]:
@@ -23,6 +25,8 @@ def with_separators(items: Items) -> Iterator[Item]:
             yield Item("prose", item.text, item.start, item.end)
         elif item.sign and item.text == "to" and _is_arrow(items, position):
             yield Item("arrow", "implies", item.start, item.end)
+        elif item.kind == "logic" and not _joins_statements(items, position):
+            yield Item("error", JOINS_NUMBERS, item.start, item.end)
         elif item.kind == "dots" and _is_tag(items, position + 1):
             yield Item("gap", "", item.start, item.end)
         elif item.kind == "group" and _is_tag(items, position):
@@ -44,6 +48,17 @@ def _is_arrow(items: Items, position: int) -> bool:
 
 def _next_sign(items: Iterable[Item]) -> str:
     return next((item.text for item in items if item.kind in ("relation", "row", "comma", "text")), "")
+
+
+def _joins_statements(items: Items, position: int) -> bool:
+    r"""As in `x = 1 \vee x = 2`. In `x \vee y = 2` it is an operation: a maximum, a join or a wedge."""
+    return _is_statement(reversed(items[:position])) and _is_statement(items[position + 1 :])
+
+
+def _is_statement(items: Iterable[Item]) -> bool:
+    """Whether the items up to the next separator are a statement, or leave room for one."""
+    stretch = [*takewhile(lambda item: item.kind not in SEPARATORS, items)]
+    return not stretch or any(has(run, "relation", "text", "dots") for run in runs(stretch))
 
 
 def _is_prose(items: Items, position: int) -> bool:

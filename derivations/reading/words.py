@@ -12,6 +12,9 @@ from derivations.reading.separators import SEPARATORS
 
 _GREEK = frozenset({"mu", "nu", "xi", "pi"})
 """Longer names of letters are never taken for products."""
+_CONFUSION = frozenset({"TP", "FP", "TN", "FN", "TPR", "FPR", "TNR", "FNR"})
+"""The counts and rates of a confusion matrix. Two on one page are no accident."""
+_MEANS = frozenset({"EX", "EY", "EZ", "EXY"})
 
 
 class _Cluster(NamedTuple):
@@ -31,13 +34,15 @@ def join_words(formulas: Sequence[list[Item]]) -> None:
         for letter in cluster.letters:
             homes[letter].add(cluster.letters)
     defined = {cluster.letters for formula in formulas for cluster in _defined(formula)}
-    names = {word for word in defined if _is_name(word, defined, homes)}
+    counts = {cluster.letters for cluster in clusters} & _CONFUSION
+    counts = counts if len(counts) > 1 else set()
+    names = counts | {word for word in defined - _MEANS if _is_name(word, defined | counts, homes)}
     names |= {word for word in _GREEK if _is_name(word, _GREEK, homes)}
     for letters, run, start, end in reversed(clusters):
         if letters in names:
             first, last = run[start], run[end - 1]
             name = replace(last, text=letters, start=first.start, space=first.space, follows=first.follows)
-            name.upright = letters.isupper()
+            name.upright = letters.isupper() and letters not in counts  # an upright word may be called
             run[start:end] = [name]
 
 

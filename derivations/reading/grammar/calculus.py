@@ -28,6 +28,7 @@ from derivations.reading.latex.items import PREFIXES, Item, Items, has, plain
 from derivations.reading.page import ReadError
 
 _HIGHEST_ORDER = 9
+_EULER_VARIABLES = frozenset({*"stuvwxyz", "theta"})
 
 
 def is_derivative(fraction: Item) -> bool:
@@ -159,7 +160,7 @@ def nabla(parser: Parser, item: Item) -> Expr:
         return Apply("transpose", (tree,), span=span)
     if plain(item.sup) != "2":
         fail("only a first or second gradient is understood", item)
-    if item.kind == "partial" or variable is None:
+    if item.kind != "nabla" or variable is None:
         return Derivative(tree, variable, span=span)
     return Derivative(tree, Apply("transpose", (variable,), span=variable.span), span=span)
 
@@ -181,6 +182,17 @@ def partial(parser: Parser, item: Item) -> Expr:
     if item.sub:
         return nabla(parser, item)
     return _slashed(parser, item) or fail(r"this \partial is part of no derivative", item)
+
+
+def euler(parser: Parser, item: Item) -> Expr | None:
+    """The derivative `D_x x^3`, unless this D is a quantity, as in `D_t e^{-rt}`."""
+    letter, term = plain(item.sub or ()), parser.items[parser.position : parser.term_end()]
+    if item.font or item.accents or letter not in _EULER_VARIABLES or not has(term[:1], *FACTORS):
+        return None
+    acts = mentions(term, [letter]) and not _is_operator(term[0])
+    usual = acts and letter in "xyz"
+    other = f"D_{letter} is a {'factor' if usual else 'derivative'}"
+    return nabla(parser, item) if usual != parser.turns(item, other, strained=usual or not acts) else None
 
 
 def _slashed(parser: Parser, sign: Item) -> Expr | None:

@@ -50,7 +50,7 @@ def function(parser: Parser, item: Item) -> Expr:
 
 def _is_first_factor(parser: Parser, item: Item, group: Item) -> bool:
     r"""Whether a bracket only begins the argument: `\ln(2\pi)^{n/2}` is the log of a power."""
-    if item.text != "log":
+    if item.text != "log" or (group.sup and group.sup[0].text == "prime"):
         return False
     if group.sup is not None:
         inside = plain(group.sup) not in ("2", "T") or group.space > 0

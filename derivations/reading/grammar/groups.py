@@ -159,7 +159,14 @@ def _enclosed(parser: Parser, item: Item, span: Span) -> Expr:
         return Apply("binomial", tree.children, span=span)
     if item.text == "||" or item.text in _ROUNDINGS:
         return Apply(_ROUNDINGS.get(item.text, "abs"), (tree,), span=span)
+    if item.sub and item.text in ("()", "[]") and _is_entry(tree, item):
+        return Matrix(((tree,),), span=span)
     return tree.but(span=span) if isinstance(tree, Matrix) else tree
+
+
+def _is_entry(content: Expr, item: Item) -> bool:
+    r"""`[\mathbf A]_{ij}` keeps its brackets, as a matrix of one block: `\mathbf A_{ij}` is a matrix."""
+    return isinstance(content, Sym) and content.font == "bold" and plain(item.sub or ()) != "+"
 
 
 def _is_binomial(parser: Parser, item: Item, column: Matrix) -> bool:

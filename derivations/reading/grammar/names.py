@@ -10,6 +10,7 @@ from derivations.formula.tree import Apply, Call, Expr, Index, Pow, Space, Span,
 from derivations.reading.grammar import calculus, moments
 from derivations.reading.grammar.calls import arguments
 from derivations.reading.grammar.parser import Parser, fail
+from derivations.reading.grammar.scope import mentions
 from derivations.reading.grammar.scripts import raised, scripted, sliced, subscript, superscript
 from derivations.reading.grammar.usage import is_list, is_lone, key
 from derivations.reading.latex.items import SPACED, TIGHT, Item, Items, has, plain, split
@@ -121,11 +122,20 @@ def _likelier(
         return False, "slight" if group.space == TIGHT and not is_sum else "none"
     if item.is_name("sigma") and item.bare and group.space == TIGHT:
         return True, "real"
-    if is_sum and item.sub and all(part.text in _INDICES for part in item.sub):
+    if _is_weight(item, content):
         return False, "real"
     if (item.text in _USUAL_FUNCTIONS or item.font in ("cal", "bb")) and not _is_complement(content):
         return (True, "slight") if not is_sum else (group.space == TIGHT or item.text.islower(), "real")
     return False, "real" if group.space == TIGHT and not has_power else "none"
+
+
+def _is_weight(item: Item, content: Items) -> bool:
+    r"""As in `p_k (y_k - a)` and `p_k(\ln q_k)`, but not in `P_k(\cos x)`."""
+    script = [part.text for part in item.sub or ()]
+    is_indexed = bool(script) and _INDICES.issuperset(script)
+    if has(content, "function") and (mentions(content, script) or (is_indexed and item.text in ("p", "q"))):
+        return True
+    return is_indexed and has(content[1:], "plus")
 
 
 def _bare_names(content: Items) -> list[Item]:
@@ -188,6 +198,7 @@ _SPECIAL: dict[str, Callable[[Parser, Item], Expr | None]] = {
     **dict.fromkeys(("E", "V", "Var", "var", "VAR", "Cov", "cov", "COV"), moments.moment),
     **dict.fromkeys(("I", "chi"), moments.indicator),
     "C": _combinations,
+    "D": calculus.euler,
     "d": calculus.differential,
     "Delta": _increment,
 }

@@ -20,10 +20,11 @@ from derivations.formula.tree import (
     number,
 )  # fmt: skip
 from derivations.reading.grammar.calls import BRACKETS, loose_argument
+from derivations.reading.grammar.implied import lacks_index
 from derivations.reading.grammar.parser import Parser, fail
 from derivations.reading.grammar.scope import bound_letters, mentions, rebinds
 from derivations.reading.grammar.scripts import scripted
-from derivations.reading.latex.items import PREFIXES, SPACED, Item, Items, has, plain, runs, span_of, split
+from derivations.reading.latex.items import PREFIXES, SPACED, Item, Items, has, plain, span_of, split
 
 
 class Range(NamedTuple):
@@ -38,9 +39,11 @@ def operator(parser: Parser, item: Item) -> Expr:
     first = parser.position - 1
     if item.text == "lim":
         return _limit(parser, item)
-    if not item.sub and item.text not in ("sum", "product"):
+    if lacks_index(item):
+        fail(f"this {item.quoted} does not say what it runs over", item)
+    if not item.sub:
         return _of_members(parser, item)
-    ranges = _ranges(parser, item) if item.sub else [_implied_range(parser, item)]
+    ranges = _ranges(parser, item)
     letters = [node.letter for span in ranges for node in _head(span.variable)]
     tree = parser.take_until(_reach(parser, item, letters), item)
     span = parser.since(first)
@@ -69,23 +72,6 @@ def _of_members(parser: Parser, item: Item) -> Expr:
         Call(Sym(item.text, span=item.span), args, span=span) if is_arg else Apply(item.text, args, span=span)
     )
     return tree if group is None else scripted(parser, tree, group, item.start)
-
-
-def _implied_range(parser: Parser, item: Item) -> Range:
-    """A sum with no subscript runs over the first index in its term, or else the first argument."""
-    term = parser.items[parser.position : parser.term_end()]
-    inside = [member for run in runs(term) for member in run]
-    indices = [
-        index for member in inside for index in member.sub or () if index.kind == "name" and not index.upright
-    ]
-    arguments = [member.parts[0][0] for member in inside if member.is_group("()") and member.parts[0]]
-    names = [name for name in (*indices, *arguments, *term) if name.kind == "name"]
-    if not names:
-        fail(f"this {item.quoted} does not say what it runs over", item)
-    usual = [name for name in indices if name.text in ("i", "j", "k", "n", "t")]
-    name = min(usual, key=lambda index: index.start) if usual else names[0]
-    high = parser.expression(item.sup, item) if item.sup else None
-    return Range(Sym(name.text, name.font, span=item.span), high and number(1).but(span=item.span), high)
 
 
 def _ranges(parser: Parser, item: Item) -> list[Range]:

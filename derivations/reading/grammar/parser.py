@@ -34,7 +34,6 @@ from derivations.reading.grammar.numerals import rejoined
 from derivations.reading.grammar.usage import Usage
 from derivations.reading.latex.builder import TOO_DEEP
 from derivations.reading.latex.items import (
-    ENDINGS,
     PREFIXES,
     TIGHT,
     VALUES,
@@ -44,6 +43,7 @@ from derivations.reading.latex.items import (
     has,
     span_of,
     split,
+    term_end,
 )
 from derivations.reading.latex.vocabulary import joint_of
 from derivations.reading.page import ReadError
@@ -92,13 +92,7 @@ class Parser:
 
     def term_end(self, position: int | None = None) -> int:
         """The position at which the present term ends, or the one that begins at `position`."""
-        items = self.items
-        first = self.position if position is None else position
-        for index in range(first + 1, len(items)):
-            kind = items[index].kind
-            if kind == "bar" or (kind == "plus" and items[index - 1].kind in ENDINGS):
-                return index
-        return len(items)
+        return term_end(self.items, self.position if position is None else position)
 
     def take_until(self, end: int, after: Item) -> Expr:
         """The expression from here up to position `end`."""

@@ -11,7 +11,6 @@ from derivations.formula.tree import (
     ZERO,
     Apply,
     Call,
-    Derivative,
     Div,
     Expr,
     Index,
@@ -24,6 +23,7 @@ from derivations.formula.tree import (
     number,
 )
 from derivations.reading.grammar.parser import Parser
+from derivations.reading.grammar.primes import primed
 from derivations.reading.grammar.usage import is_multiple, key
 from derivations.reading.latex.items import Item, Items, has, plain, span_of, split
 
@@ -186,7 +186,7 @@ def raised(parser: Parser, base: Expr, owner: Item, script: Items, span: Span) -
     first = script[0]
     if first.text == "prime" and first.kind == "mark":
         parser.deeper(len(script), first)
-        return raised(parser, _primed(parser, base, owner, span), owner, script[1:], span)
+        return raised(parser, primed(parser, base, owner, span), owner, script[1:], span)
     if len(script) == 1 and _transposes(parser, owner, first):
         return Apply("transpose", (base,), span=span)
     if len(script) == 2 and first.text == "-" and _transposes(parser, owner, script[1]):
@@ -211,14 +211,6 @@ def _in_radians(parser: Parser, degrees: Expr, sign: Item, span: Span) -> Expr:
         return degrees
     degree = Div(Sym("pi", span=sign.span), number(180).but(span=sign.span), span=sign.span)
     return Mul((degrees, degree), span=span)
-
-
-def _primed(parser: Parser, base: Expr, owner: Item, span: Span) -> Expr:
-    differentiates = parser.usage.has_calculus and not parser.usage.primes_transpose
-    other = "a prime is a " + ("transpose" if differentiates else "derivative")
-    if owner.kind != "name" and differentiates != parser.turns(owner, other):
-        return Derivative(base, None, span=span)
-    return Apply("transpose", (base,), span=span)
 
 
 def _complements(parser: Parser, owner: Item, script: Item) -> bool:

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from derivations.formula.tree import Expr, Span
+from derivations.formula.tree import Apply, Call, Expr, Logic, Relation, Span, Sym
 from derivations.reading import limits
 from derivations.reading.grammar import calculus, calls, groups, names, operators, tables
 from derivations.reading.grammar.forks import Forks
+from derivations.reading.grammar.implied import supply_indices
 from derivations.reading.grammar.parser import Parser, Rule, Session
 from derivations.reading.grammar.usage import Usage
 from derivations.reading.latex.items import Items, span_of
 from derivations.reading.page import ReadError, Reading, Side
+from derivations.reading.separators import JOINS_NUMBERS
 
 _RULES: dict[str, Rule] = {
     "name": names.name,
@@ -38,7 +40,23 @@ _RULES: dict[str, Rule] = {
 
 
 def parse(items: Items, usage: Usage, forks: Forks) -> Expr:
-    return Parser(items, Session(_RULES, usage, forks)).value(items, items[0])
+    if usage.has_bare_sums:
+        supply_indices(items)
+    tree = Parser(items, Session(_RULES, usage, forks)).value(items, items[0])
+    if usage.has_logic:
+        _refuse_joined_numbers(tree)
+    return tree
+
+
+def _refuse_joined_numbers(tree: Expr) -> None:
+    r"""Bare letters are events in `P(A \wedge B)`, but numbers in `E[T \wedge n]`."""
+    match tree:
+        case Call(Sym("P" | "p" | "Pr" | "Prob")) | Apply("indicator"):
+            return
+        case Logic("and" | "or") if not tree.holds(Relation):
+            raise ReadError(JOINS_NUMBERS, tree.span)
+    for child in tree.children:
+        _refuse_joined_numbers(child)
 
 
 def read_side(items: Items, usage: Usage, sign_offset: int) -> Side:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from derivations.reading.grammar.implied import lacks_index
 from derivations.reading.grammar.numerals import is_fragment
 from derivations.reading.grammar.scope import is_differential, mentions
-from derivations.reading.latex.items import SPACED, VALUES, Item, Items, has, plain, runs, split
+from derivations.reading.latex.items import PREFIXES, SPACED, VALUES, Item, Items, has, plain, runs, split
 
 Key: TypeAlias = tuple[str, str, bool]
 
@@ -52,7 +53,13 @@ class Usage:
         """A transpose is written somewhere with a sign that cannot be a power."""
         self.primes_transpose = False
         """The page has an X'X."""
+        self.primed: set[str] = set()
+        """The letters seen with a prime and no argument, as the u of `u'v`."""
         self.e_is_function = False
+        self.e_is_operand = False
+        """A plain E stands where no expectation can, as in `E = mc^2` and `E^T`."""
+        self.after_e: set[str] = set()
+        """The capitals and the bars seen right after a plain E."""
         self.standing: set[str] = set()
         """Which of d and Δ are seen with no letter after them: then dx and Δx are products."""
         self.t_is_quantity = False
@@ -61,10 +68,17 @@ class Usage:
         self.has_fragments = False
         """It has a number that LaTeX takes apart. Like `has_units`, this spares other pages a pass."""
         self.has_units = False
+        self.has_bare_sums = False
+        self.has_logic = False
         self._numbered: dict[str, str] = {}
         for formula in formulas:
             for run in runs(formula):
                 self._note(run)
+
+    @property
+    def e_needs_no_brackets(self) -> bool:
+        """Whether the page writes `EX` for an expectation."""
+        return bool(self.after_e) and not (self.e_is_operand or self.e_is_function)
 
     def _note(self, run: Items) -> None:
         before = None
@@ -83,16 +97,20 @@ class Usage:
                 self._note_name(item, before, after)
                 if item.sup and len(item.sup) == 3 and _begins_recurrence(run, position):
                     self.steps.add(item.sup[0].text)
-                if item.text == "E" and after is not None and not self.e_is_function:
-                    self.e_is_function = _defines_function(run, position)
+                if item.text == "E":
+                    self._note_e(item, after)
+                    self.e_is_function |= after is not None and _defines_function(run, position)
             elif kind == "operator":
                 self.t_is_quantity |= mentions(item.sup or (), ["T"])
+                self.has_bare_sums |= lacks_index(item)
             elif kind in ("integral", "partial"):
                 self.has_calculus = True
             elif kind == "function":
                 self.has_trigonometry |= item.text in ("sin", "cos", "tan")
             elif kind == "unit":
                 self.has_units = True
+            elif kind == "logic":
+                self.has_logic = True
             elif kind == "mark":
                 self.has_top |= item.text == "T"
             before = item
@@ -110,8 +128,19 @@ class Usage:
         elif before is None or not (is_differential(before) or before.kind == "nabla"):
             if name.sup or (before and before.kind in _ARITHMETIC) or (after and after.kind in _ARITHMETIC):
                 self.factors.add(key(name))
-            if name.sup and after and name.sup[0].text == "prime" and name.text.isupper():
-                self.primes_transpose |= _follows_a_transpose(name, after)
+            if name.sup and name.sup[0].text == "prime":
+                self.primed.add(name.text)
+                if after and name.text.isupper():
+                    self.primes_transpose |= _follows_a_transpose(name, after)
+
+    def _note_e(self, name: Item, after: Item | None) -> None:
+        if name.upright or not name.is_name("E") or (after and after.is_group("()", "[]", "{}")):
+            return
+        is_member = name.sub is not None and (name.sub[0].kind == "number" or name.sub[0].text in "ijkn")
+        if after is None or name.sup or is_member or not (after.kind in VALUES or after.kind in PREFIXES):
+            self.e_is_operand = True
+        elif after.is_group("||", "‖‖") or (len(after.text) == 1 and after.text.isupper()):
+            self.after_e.add(after.text)
 
     def _note_special(self, name: Item, after: Item | None) -> None:
         if name.text == "T":

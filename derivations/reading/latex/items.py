@@ -111,6 +111,15 @@ def has(items: Items, *kinds: Kind) -> bool:
     return False
 
 
+def term_end(items: Items, first: int) -> int:
+    """The position at which the term that begins at `first` ends."""
+    for index in range(first + 1, len(items)):
+        kind = items[index].kind
+        if kind == "bar" or (kind == "plus" and items[index - 1].kind in ENDINGS):
+            return index
+    return len(items)
+
+
 def runs(items: Items) -> Iterator[Items]:
     """This run of items, and every run nested in it."""
     pending = [items]
