@@ -105,6 +105,7 @@ def test_an_unlikely_reading_confirms_nothing(claim):
         "(e^{tx})' = e^{tx}",
         r"(x \sin y)' = x \sin y",
         "(c)' = 0",
+        "(u^2)' = 6(3x + 4)",
         r"x \vee y + x \wedge y = x + y",
         r"\max(x, y) = x \vee y",
         r"E[X \wedge t] \le t",

@@ -28,6 +28,8 @@ from derivations.reading.latex.items import Item
 
 _NUMBERS = frozenset({Sym("e"), Sym("pi")})
 _USUAL_VARIABLES = frozenset(map(Sym, (*"xyztuv", "theta")))
+_USUAL_DEPENDENTS = frozenset(map(Sym, "yuv"))
+"""On a page that has x, these may be functions of it."""
 _USUAL_CONSTANTS = frozenset(map(Sym, "abckmn"))
 _USUAL_FUNCTIONS = frozenset("fgh")
 _SCALAR_FUNCTIONS = ELEMENTARY | {"root", "erf", "erfc"}
@@ -52,7 +54,7 @@ def primed(parser: Parser, base: Expr, owner: Item, span: Span) -> Expr:
     is_sure = is_scalar or (len(letters) == 1 and letters <= _USUAL_VARIABLES and not base.holds(Call))
     if not is_sure and len(parser.items) > 1:  # a transpose is seldom seen alone
         return _either(parser, base, variable, owner, span)
-    if variable is None:
+    if variable is None or (variable in _USUAL_DEPENDENTS and ("x", "", False) in usage.factors):
         fail(r"this prime does not say what it differentiates by: write \frac{d}{dx}", owner)
     may_transpose = usage.primes_transpose or not is_sure
     if may_transpose and parser.turns(owner, "a prime is a transpose", strained=True):
