@@ -113,20 +113,22 @@ def hear(prepared: Attempt, seed: int = 0, work: int | None = None) -> Attempt:
     posed, effort = prepared.posed, prepared.claim.effort
     work = work or effort.left * 2 // 3
     assert posed is not None
-    first = replace(prepared, testimony=_examine(posed, effort, seed, work))
+    alone = not prepared.scope.on_page
+    first = replace(prepared, testimony=_examine(posed, effort, seed, work, alone))
     guesses: list[Attempt] = []
     for ties in islice(_ties(posed), _TIES) if first.fails else ():
         tied = posed.with_sizes(ties)
-        guesses.append(replace(prepared, posed=tied, testimony=_examine(tied, effort, seed, work), ties=ties))
+        testimony = _examine(tied, effort, seed, work, alone)
+        guesses.append(replace(prepared, posed=tied, testimony=testimony, ties=ties))
         if guesses[-1].holds:
             return guesses[-1]
     return next((guess for guess in guesses if guess.fails), first)
 
 
-def _examine(posed: Posed, effort: Budget, seed: int, work: int) -> Testimony:
+def _examine(posed: Posed, effort: Budget, seed: int, work: int, alone: bool) -> Testimony:
     share = max(0, min(work, effort.left))
     budget = Budget(share)
-    testimony = examine(posed.problem, budget, seed=seed, shrink=False)
+    testimony = examine(posed.problem, budget, seed=seed, shrink=False, alone=alone)
     effort.left -= share - max(0, budget.left)
     return testimony
 

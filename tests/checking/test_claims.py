@@ -234,6 +234,7 @@ UNIFORM = r"X \sim U(0, 1)"
         (r"P(X \le x) = \min(x, 1)", r"P(X \le x) = x", [UNIFORM, "x > 0"]),
         (r"P(X > s + t) = e^{-s-t}", r"P(X > s - t) = e^{t-s}", [r"X \sim \mathrm{Exp}(1)", "s, t > 0"]),
         (r"P(X = 0) = e^{-3}", r"P(X = 0) = e^{-1}", [r"X \sim \mathrm{Poisson}(\lambda)", r"\lambda = 3"]),
+        (r"E[XY \mid X] = X E[Y \mid X]", r"E[XY] = X E[Y]", []),
         (r"x^2 = 4 \iff x = \pm 2", r"x^2 = 4 \iff x = \pm 4", []),
         (r"x^2 = x \iff x = 0 \lor x = 1", r"x^2 = x \iff x = 0 \lor x = 2", []),
         (r"x > 0 \text{ or } x \le 0", r"x > 1 \text{ or } x \le 0", []),
@@ -260,3 +261,15 @@ PAIRWISE = [r"X \perp Y", r"Y \perp Z", r"X \perp Z"]
 def test_independence_goes_only_as_far_as_it_is_given(true, false, given):
     assert step_of(true, *given).verdict.holds
     assert not step_of(false, *given).verdict.holds
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        (r"-\int p(x) \ln p(x) \, dx \ge 0", []),
+        (r"E[X_{(n)}] = \frac{n}{n + 1}", [r"X_i \sim U(0, 1)"]),
+        (r"\lambda_{\max}(\mathbf{A}^T \mathbf{A}) = \|\mathbf{A}\|_2^2", []),
+    ],
+)
+def test_what_is_out_of_reach_is_undecided(claim, given):
+    assert step_of(claim, *given).verdict is Verdict.UNDECIDED

@@ -41,6 +41,23 @@ NOTES = {
         Let $x \sim N(\mu, \tau)$, where $\tau$ is the precision.
         $$ \mathrm{Var}(x) = «1 / \tau¦2 / \tau». $$
     """,
+    "exercises start afresh": r"""
+        **Exercise 1.** Let $f(x) = x^2$. Then $f'(x) = «2x».$
+
+        **Exercise 2.** Take the cube, $f(x) = x^3$. Then $f'(x) = «3x^2¦2x^2».$
+    """,
+    "a law under each hypothesis": r"""
+        Under $H_0$, $X \sim N(0, 1)$, and under $H_1$, $X \sim N(2, 1)$.
+        Under $H_0$, $E[X^2] = «1¦5»$.
+    """,
+    "an example ends at the general case": r"""
+        For example, $p = 1/2$.
+        In general, if $X \sim \mathrm{Bern}(p)$, then $\mathrm{Var}(X) = «p(1 - p)¦p^2»$.
+    """,
+    "a stationary point is not every point": r"""
+        Let $f(x) = x^2 - 2x$. Setting $f'(x) = 0$ gives $x = 1$. The curvature is
+        $$ f''(x) = «2¦2x». $$
+    """,
     "cases of two indices": r"""
         Let $s_i = \frac{e^{a_i}}{\sum_{k=1}^K e^{a_k}}$. If $i = j$,
         $$ \frac{\partial s_i}{\partial a_j} = «s_i (1 - s_j)». $$
@@ -103,6 +120,9 @@ def test_suppositions(tmp_path, version):
     [
         r"Let $X, Y \sim N(0, 1)$ with $\mathrm{Cov}(X, Y) = 0.5$. $$\mathrm{Var}(X - Y) = 2$$",
         r"Let $f(x) = \max(0, x)$. If $x > 0$, $$f(x) = x.$$ If $x \le 0$, $$f(x) = x.$$",
+        r"If $\mathrm{Cov}(X, Y) = 0$ we are done. In general $$E[XY] = E[X] E[Y]$$",
+        r"Let $a, e_i \sim N(0, 1)$, $y_i = a + e_i$. So $y_i \sim N(0, 2)$. $$E[y_i y_{i+1}] = 0$$",
+        r"Let $X \sim U(0, 1)$. Now let $X$ be another variable. $$E[X^2] = 1/3$$",
         r"Let $X, Y \sim N(0, 1)$ be correlated. $$E[XY] = 0$$",
         r"Draw $X_i \sim \mathrm{Bern}(p)$ without replacement. $$E[X_i X_{i+1}] = p^2$$",
         r"Let $X \sim \mathrm{Bin}(n, p)$. For $n = 1$, $E[X] = p$. In general $$E[X^2] = p$$",
@@ -113,3 +133,22 @@ def test_what_was_supposed_confirms_nothing_false(tmp_path, page):
     *earlier, last = check_page(tmp_path, page)
     assert not last.verdict.holds
     assert Verdict.REFUTED not in [step.verdict for step in earlier]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"The roots are at $x = m - s$ and $x = m + s$.",
+        r"The model is $y = 2x + 1$. First $y = 2 \cdot 3 + 1 = 7$. Next $y = 2 \cdot 4 + 1 = 9$.",
+        r"Assign the priors $p(C_1) = q$, $p(C_2) = 1 - q$ to the classes $C_k$.",
+        r"$$\sum_{n=1}^N t_n = \sum_{n \in A} t_n + \sum_{n \in B} t_n$$",
+        r"$$w = \frac{1}{2} \sum_{n=1}^N x_n^2 = \frac{x_1^2 + x_2^2 + x_3^2}{2}$$",
+        r"Let $X \sim \mathrm{Bin}(n, p)$. For a fair coin, $E[X] = n/2$.",
+        r"A common mistake is to write $(a + b)^2 = a^2 + b^2$.",
+        r"Let $X \sim \mathrm{Bin}(n, p)$. Ignoring small terms, $$\mathrm{Var}(X) = np(1 - p) = np.$$",
+        r"""Put $u_n = t_n - w x_n$ and $f(u_n) = u_n^2$. $$\frac{\partial}{\partial w} f(u_n)
+        = \frac{\partial u_n}{\partial w} \frac{\partial f(u_n)}{\partial u_n} = -2 x_n u_n$$""",
+    ],
+)
+def test_innocent_pages_raise_no_alarm(tmp_path, page):
+    assert Verdict.REFUTED not in [step.verdict for step in check_page(tmp_path, page)]

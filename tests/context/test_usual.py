@@ -21,3 +21,8 @@ def test_the_mean_in_an_autocovariance_is_of_the_whole_series():
 def test_a_layer_applies_its_function_to_each_entry():
     layer = kernel(r"\sigma(\mathbf{W} \mathrm{ReLU}(\mathbf{x}) + \mathbf{b})")
     np.testing.assert_allclose(layer(W=[[1, 1], [2, 2]], x=[1, -2], b=[1, 2]), special.expit([2, 4]))
+
+
+def test_softmax_follows_the_definition_of_its_scores():
+    softmax = kernel(r"\mathrm{softmax}(\mathbf{z})", given=[r"\mathbf{z} = 2 \mathbf{x}"])
+    np.testing.assert_allclose(softmax(x=[0, 1]), special.softmax([0, 2]))

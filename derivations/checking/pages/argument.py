@@ -18,6 +18,7 @@ from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import OPAQUE
 from derivations.context.knowledge.stating import defining
 from derivations.context.meaning.matching import plain
+from derivations.context.page.cues import is_called_wrong
 from derivations.context.page.ledger import Ledger
 from derivations.context.page.values import is_open_moment
 from derivations.context.posing import without_constant
@@ -87,14 +88,15 @@ class Argument:
             return Ruling(failure)
         if statement.given:
             return Ruling(replace(step, verdict=Verdict.ASSUMED, reason="a given"))
-        link = Link(
-            self._ledger, chain, step, tuple(self._equations), self._failures, Budget(self._patience.work)
-        )
+        standing = tuple(e for e in self._equations if e.line.offset not in self._ledger.withdrawn)
+        link = Link(self._ledger, chain, step, standing, self._failures, Budget(self._patience.work))
         ruled = guarded(step, self._watch, lambda: rule_on(link))
         holds = isinstance(ruled, Ruling) and ruled.step.verdict.holds
         self._patience.note(0 if holds else self._patience.work - link.effort.left)
         if not isinstance(ruled, Ruling):
             return Ruling(ruled)
+        if ruled.step.verdict is Verdict.REFUTED and is_called_wrong(chain.line):
+            return Ruling(replace(step, reason="it does not hold, as the prose says"))
         if ruled.step.verdict is Verdict.REFUTED and ruled.step.echoes is None:
             first = self._slips.setdefault((link.left, link.right), step.offset)
             return replace(ruled, step=replace(ruled.step, echoes=first)) if first != step.offset else ruled
@@ -122,7 +124,7 @@ class Argument:
                 ledger.take(line, Relation("=", right, left))
             elif defining(left, right) is None and self._is_news(ruling, line):
                 doubtful = verdict is not Verdict.ASSUMED and not verdict.holds
-                ledger.take(line, Relation("=", left, right), doubtful=doubtful)
+                ledger.take(line, Relation("=", left, right), doubtful=doubtful, derived=verdict.holds)
 
     @staticmethod
     def _is_news(ruling: Ruling, line: Line) -> bool:

@@ -22,6 +22,7 @@ from derivations.formula.tree import (
     Derivative,
     Expr,
     Index,
+    Num,
     Outcome,
     Reduction,
     Relation,
@@ -121,9 +122,22 @@ def _of(failed: Attempt) -> Evidence:
     assert failed.posed is not None
     lone = lone_in(failed)
     idle = _idle(failed, lone)
-    return Evidence(
-        failed, tuple(atom for atom in lone if atom not in idle), next(iter(failed.posed.doubts), "")
-    )
+    doubts = (*failed.posed.doubts, *_written_out(failed.posed.problem))
+    return Evidence(failed, tuple(atom for atom in lone if atom not in idle), next(iter(doubts), ""))
+
+
+def _written_out(problem: Problem) -> Iterator[str]:
+    """A sum to N on one side, and its numbered terms on the other, as in a worked example."""
+    sides = problem.claim.children[:2]
+    for side, other in (sides, sides[::-1]):
+        numbered = {n.base for n in other.walk() if isinstance(n, Index) and isinstance(n.indices[0], Num)}
+        for node in side.walk() if numbered and not other.holds(Reduction) else ():
+            if (
+                isinstance(node, Reduction)
+                and isinstance(node.high, Sym)
+                and numbered & {*free_symbols(node)}
+            ):
+                yield f"it may be meant for one value of {as_latex(node.high)}"
 
 
 def _idle(failed: Attempt, lone: tuple[Hashable, ...]) -> tuple[Sym, ...]:

@@ -27,7 +27,7 @@ from derivations.context.knowledge.domains import is_name, numeric
 from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.stating import defining
 from derivations.context.laws import density_call
-from derivations.context.page.prose import supposes
+from derivations.context.page.cues import supposes
 from derivations.context.page.values import has_value
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (

@@ -88,6 +88,8 @@ class Inquiry:
         if not hearing.success and self._thorough:
             hearing.is_constrained = self._relevant.is_constrained
             hearing.constrained = ladder.constrained
+            if ladder.is_cut_short:
+                hearing.excused = "we could not test it under the condition that it names"
             self._try_readings(hearing)
         return hearing
 
@@ -202,6 +204,8 @@ class Ladder:
         self._heard: list[Attempt] = []
         self._met_a_misfit = False
         self.constrained: Attempt | None = None
+        self.is_cut_short = False
+        """It could not be tested under a condition that the step itself names."""
 
     def climb(self, scope: Scope) -> Iterator[Attempt]:
         relevant = self._relevant
@@ -216,9 +220,10 @@ class Ladder:
                 used = tried.posed.facts if tried.posed else ()
                 yield replace(tried, is_special=any(fact in cases for fact in used))
         if relevant.cited_conditions:
-            yield from self._rungs(
-                scope.plus(relevant.cited_conditions), (hold_all, hold_nothing), _CONDITION_WORK
-            )
+            cited = scope.plus(relevant.cited_conditions)
+            for tried in self._rungs(cited, (hold_all, hold_nothing), _CONDITION_WORK):
+                self.is_cut_short |= tried.hold is hold_all and tried.posed is not None and not tried.fails
+                yield tried
         for facts, hold in list(self._last_resorts()) if self._thorough else ():
             for tried in self._rungs(scope.plus(facts), (hold,), _CONDITION_WORK):
                 if tried.holds:

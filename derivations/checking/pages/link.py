@@ -17,10 +17,12 @@ from derivations.checking.verdict import confirmed, refuted
 from derivations.context.knowledge.facts import Definition, Distributed
 from derivations.context.knowledge.naming import as_latex
 from derivations.context.knowledge.stating import defining
+from derivations.context.page.cues import neglects
 from derivations.context.page.ledger import Form, Ledger
 from derivations.context.posing import up_to, without_constant
 from derivations.formula.budget import Budget
-from derivations.formula.tree import Call
+from derivations.formula.symbols import free_symbols
+from derivations.formula.tree import Call, Covariance, Expectation
 from derivations.reading.page import Side
 
 _EARLIER_FORMS = 6
@@ -85,8 +87,30 @@ class Link:
         ):
             return replace(evidence, failed=None)
         facts = failed.posed.facts if failed and failed.posed else ()
+        if doubt := self._left_unsaid(evidence):
+            return Evidence(doubt=doubt)
         meanings = (fact for fact in facts if isinstance(fact, Definition | Distributed))
         return replace(evidence, is_distant=any(map(self.ledger.is_distant, meanings)))
+
+    def _left_unsaid(self, evidence: Evidence) -> str:
+        """Why the page may be speaking of a narrower case than the one that failed."""
+        problem, ledger = evidence.problem, self.ledger
+        if problem is None:
+            return ""
+        if (
+            self.place == 0
+            and self.line in ledger.outline.narrowed
+            and self.left.holds(Expectation, Covariance)
+        ):
+            return "its sentence may be about a special case"
+        if neglects(self.line):
+            return "its sentence says that it is approximate"
+        written = {*free_symbols(self.left), *free_symbols(self.right)}
+        for symbol, variable in problem.setting.variables.items():
+            case = ledger.cases.latest(Definition, symbol) if variable.is_size else None
+            if case and self.statement.inline and symbol not in written:
+                return f"it may be meant for {as_latex(symbol)} = {as_latex(case.body)} only"
+        return ""
 
     def refuted(self, failed: Attempt, slip: Slip | None, reason: str) -> Ruling:
         slip = slip or Slip()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cached_property
 
 from derivations.context.knowledge.facts import Condition, Definition, Distributed, Fact, key_of
+from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.naming import CALLED
 from derivations.context.page.ledger import Ledger
 from derivations.formula.symbols import free_symbols, stem
@@ -15,6 +16,7 @@ from derivations.formula.tree import (
     Derivative,
     Expectation,
     Expr,
+    Index,
     Integral,
     Limit,
     Relation,
@@ -77,8 +79,15 @@ class Relevance:
                     case not in self.cited
                     and not self._ledger.is_distant(case)
                     and (renames or symbol not in self._common)
+                    and not self._is_an_outcome(symbol)
                 ):
                     yield case
+
+    def _is_an_outcome(self, symbol: Sym) -> bool:
+        """`X_i = 1` names an event, and is no value to put under an expectation."""
+        scope = self._ledger.scope
+        is_variable = scope.is_random(symbol) or (is_capital(symbol) and symbol in scope.names.letters)
+        return is_variable and self._claim.holds(Expectation, Covariance)
 
     def are_sound(self, facts: Sequence[Fact]) -> bool:
         """Whether none of these is a passing value, or comes from a step that does not hold."""
@@ -86,14 +95,23 @@ class Relevance:
 
     def later_laws(self) -> list[Distributed]:
         """The laws that the page has given to statistics that it had defined."""
-        return [law for symbol in self.symbols if (law := self._ledger.results.latest(Distributed, symbol))]
+        laws = (self._ledger.results.latest(Distributed, symbol) for symbol in self.symbols)
+        return [law for law in laws if law and not self._has_a_shared_part(law)]
+
+    def _has_a_shared_part(self, law: Distributed) -> bool:
+        """The members of `y_i = a + e_i` are not independent, as a law of their own would say."""
+        scope, definition = self._ledger.scope, self._ledger.facts.latest(Definition, law.symbol)
+        parts = free_symbols(definition.body) if definition and isinstance(law.subject, Index) else ()
+        arity = len(law.subject.children[1:])
+        return any(scope.is_random(part) and scope.names.arity.get(part, 0) < arity for part in parts)
 
     def suspects(self) -> list[Definition]:
         return [fact for symbol in self.symbols if (fact := self._ledger.suspects.latest(Definition, symbol))]
 
     @cached_property
     def cited_conditions(self) -> list[Condition]:
-        return [fact for fact in self.cited if isinstance(fact, Condition)]
+        recalled = (fact for fact in self._ledger.at_hand if self.speaks_of(fact, self.symbols))
+        return [*(fact for fact in self.cited if isinstance(fact, Condition)), *recalled]
 
     @cached_property
     def conditions(self) -> list[Condition]:

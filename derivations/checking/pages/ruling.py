@@ -11,15 +11,16 @@ from derivations.checking.pages.failure import UNEQUAL, Failure
 from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
 from derivations.checking.pages.posteriors import by_normalising
-from derivations.checking.pages.solving import follows, premises, stationarity
+from derivations.checking.pages.solving import Equation, follows, premises, stationarity
 from derivations.checking.pages.unsolved import unsolved_optimum, unsolved_posterior, unsolved_row
-from derivations.checking.step import Repair, Verdict
+from derivations.checking.step import Repair, Support, Verdict
 from derivations.checking.verdict import refuted
 from derivations.context.knowledge.domains import is_name
 from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.naming import CALLED, as_latex, listed, run_of
 from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form
+from derivations.context.posing import Posed
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Add,
@@ -150,9 +151,11 @@ def _equation(link: Link) -> Ruling:
             return ruling
     if ruling := _as_a_posterior(link, fresh):
         return ruling
-    for other in (solving, *(follows(link.ledger, premise, link.line, link.effort) for premise in loose)):
-        if other and other.success:
-            return link.confirmed(other, role=Role.SOLVING)
+    if solving and solving.success:
+        return link.confirmed(solving, role=Role.SOLVING)
+    for premise in loose:
+        if (other := follows(link.ledger, premise, link.line, link.effort)).success:
+            return _citing(premise, link.confirmed(other, role=Role.SOLVING))
     if tight and solving:
         ruling = unsolved_row(link, tight, solving, fresh)
     elif fresh and link.place == 0:
@@ -160,6 +163,12 @@ def _equation(link: Link) -> Ruling:
     if ruling or hearing is None:
         return ruling or link.assumed("a definition")
     return Failure(link, hearing, fresh=fresh, restated=latest is not None).ruling()
+
+
+def _citing(premise: Equation, ruling: Ruling) -> Ruling:
+    sides = (side.tree for side in (premise.left, premise.right) if isinstance(side.tree, Expr))
+    support = Support(" = ".join(map(as_latex, sides)), premise.line.offset)
+    return replace(ruling, step=replace(ruling.step, facts=(support, *ruling.step.facts)))
 
 
 def _as_a_posterior(link: Link, fresh: bool) -> Ruling | None:
@@ -216,6 +225,7 @@ def _after_a_detour(
         and turn
         and turn.failed
         and (turn is before or before.step.verdict.holds)
+        and not (turn.failed.posed and _has_unknown_function(turn.failed.posed))
         and _is_a_mere_detour(link, basis)
     ):
         recovers, amends = (
@@ -227,6 +237,12 @@ def _after_a_detour(
         return replace(link.undecided(reason), basis=basis)
     step = refuted(replace(link.step, echoes=recovers), failed, UNEQUAL)
     return Ruling(step, basis=basis, recovers=recovers, amends=amends)
+
+
+def _has_unknown_function(posed: Posed) -> bool:
+    """One that only a definition brings in, as when a quoted rule reuses a letter."""
+    values = (fact.body for fact in posed.facts if isinstance(fact, Definition))
+    return any(isinstance(value, Call) and value in posed.problem.claim.walk() for value in values)
 
 
 def _is_a_mere_detour(link: Link, basis: Form) -> bool:

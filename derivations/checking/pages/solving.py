@@ -15,8 +15,9 @@ from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import CALLED
 from derivations.context.meaning.expansion import Hold
 from derivations.context.meaning.matching import plain
+from derivations.context.page.cues import sets_to_zero
 from derivations.context.page.ledger import Ledger
-from derivations.context.page.prose import sets_to_zero
+from derivations.context.page.values import has_value
 from derivations.context.posing import without_constant
 from derivations.formula.budget import Budget
 from derivations.formula.symbols import free_symbols, stem
@@ -96,12 +97,27 @@ def premises(
     tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
     solves = is_solution_of(last, line) or (defines and _isolates(ledger, last, line))
     tight = last if (tied and last in near) or (_is_recent(last, line) and solves) else None
-    if tight and not tied and tight.is_stationary and not tight.is_open:
+    if tight and not tied and _is_a_mere_slope(tight):
         # The slope was only worked out, so it is the prose that sets it to zero, if anything does.
         zero = Side(tight.right.span, ZERO)
         tight = tight._replace(left=tight.right, right=zero, is_open=True) if sets_to_zero(line) else None
-    recent = (e for e in near if e.is_open and _is_recent(e, line))
+    recent = (e for e in near if e.is_open and _is_recent(e, line) and not _is_a_formula(ledger, line))
     return tight, [equation for equation in recent if equation is not tight]
+
+
+def _is_a_mere_slope(equation: Equation) -> bool:
+    sides = equation.line.trees
+    is_worked_out = is_stationary(equation.line) and not any(side and is_zero(side) for side in sides)
+    return equation.is_stationary and (is_worked_out or not equation.is_open)
+
+
+def _is_a_formula(ledger: Ledger, line: Line) -> bool:
+    """`f''(x) = ...` speaks of every x, and not just of those that solve an earlier equation."""
+    head, symbols = line.trees[0], list(_symbols(line))
+    is_general = isinstance(head, Call) and all(isinstance(arg, Sym) and arg in symbols for arg in head.args)
+    if head is None or not is_general or line.trees[1] is None or not free_symbols(line.trees[1]):
+        return False
+    return all(plain(symbol) == symbol for symbol in symbols) and has_value(head, ledger.scope)
 
 
 def _isolates(ledger: Ledger, premise: Equation, line: Line) -> bool:

@@ -10,10 +10,11 @@ from derivations.checking.pages.inquiry import Hearing
 from derivations.checking.pages.link import Link
 from derivations.checking.pages.solving import is_stationary
 from derivations.context.knowledge.domains import is_generic, is_name, is_zero, numeric
+from derivations.context.knowledge.facts import Definition
 from derivations.context.knowledge.kinds import is_identity
 from derivations.context.knowledge.stating import correlated, defining
 from derivations.context.laws import density_call
-from derivations.context.page.prose import introduces, supposes
+from derivations.context.page.cues import follows_on, introduces, supposes
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Call, Covariance, Expectation, Expr, Matrix, Relation, Sym
 
@@ -46,7 +47,10 @@ def _is_imposed(link: Link) -> bool:
 def as_new_names(link: Link, hearing: Hearing) -> Ruling | None:
     """A name gets a new meaning, or the right side names what came before."""
     opens = link.place == 0
-    if opens and not link.is_goal and introduces(link.line) and link.ledger.definition_of(link.left):
+    name = new.head if (new := defining(link.left, link.right)) else link.left
+    if opens and not link.is_goal and introduces(link.line) and link.ledger.definition_of(name):
+        return link.assumed("a new definition", Role.REDEFINITION)
+    if opens and _takes_another_value(link, hearing):
         return link.assumed("a new definition", Role.REDEFINITION)
     is_moment = (
         opens and isinstance(link.left, Expectation | Covariance) and is_generic(link.left.children[0])
@@ -55,6 +59,20 @@ def as_new_names(link: Link, hearing: Hearing) -> Ruling | None:
         return link.assumed("a definition", Role.NAMING)
     entries = _named_entries(link, hearing)
     return replace(link.assumed("it names the entries"), facts=entries) if entries else None
+
+
+def _takes_another_value(link: Link, hearing: Hearing) -> bool:
+    """In running text a name often stands for one thing and then another, unless one is said to follow."""
+    if link.is_goal or not defining(link.left, link.right):
+        return False
+    facts = (fact for tried in hearing.failures if tried.posed for fact in tried.posed.facts)
+    earlier = [fact.body for fact in facts if isinstance(fact, Definition) and fact.head == link.left]
+    if not free_symbols(link.right):
+        is_anew = link.statement.inline or (is_name(link.left) and not follows_on(link.line))
+        forms = [form.side.tree for form in link.earlier_forms()] if is_anew else []
+        return is_anew and any(isinstance(old, Expr) and not free_symbols(old) for old in (*earlier, *forms))
+    is_claimed = follows_on(link.line) or link.line in link.ledger.outline.asides
+    return link.statement.inline and bool(earlier) and not is_claimed
 
 
 def _is_new(link: Link, name: Expr) -> bool:

@@ -165,6 +165,9 @@ class Facts:
             if fact in filed:
                 filed.remove(fact)
 
+    def __contains__(self, fact: Fact) -> bool:
+        return any(fact in self.find(type(fact), key) for key in fact.keys)
+
     def plus(self, facts: Iterable[Fact]) -> Facts:
         return Facts(facts, self)
 

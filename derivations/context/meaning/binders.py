@@ -9,7 +9,7 @@ from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import as_tree, numeric
 from derivations.context.knowledge.facts import Bounded, Ranged
 from derivations.context.knowledge.kinds import SCALAR
-from derivations.context.knowledge.naming import CALLED, as_latex, run_of
+from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex, called, run_of
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import density_call
 from derivations.context.meaning.probability import Probability, support_of
@@ -22,6 +22,7 @@ from derivations.formula.tree import (
     Apply,
     Between,
     Call,
+    Density,
     Derivative,
     Div,
     Expr,
@@ -73,6 +74,9 @@ class Binders:
             return self._lower(Reduction(tree.fold, pair, tree))
         with self.binding(index):
             body, where = self._lower(tree.body), tree.where and self._lower(tree.where)
+        if tree.fold == "sum" and tree.region is not None and self._is_one_part(tree):
+            self._notes.doubts.append(f"the set {as_latex(tree.region)} is not known")
+            body = Mul((Call(called(Sym(as_latex(tree.region), accents=(OPAQUE,))), (index,)), body))
         law = self._probability.supports.pop(index, None)
         low, high = tree.low and self._lower(tree.low), tree.high and self._lower(tree.high)
         region: Expr | None = None
@@ -92,6 +96,14 @@ class Binders:
         return Reduction(
             tree.fold, variable, body, low or (high and ONE), high, region, where, span=tree.span
         )
+
+    def _is_one_part(self, tree: Reduction) -> bool:
+        """Whether it runs over a named set, and its index elsewhere runs over something else."""
+        name = stem(tree.region)
+        sums = (node for node in self._whole.walk() if isinstance(node, Reduction) and node.fold == "sum")
+        differs = any(node.variable == tree.variable and node.region != tree.region for node in sums)
+        is_whole = name is None or (name == tree.region and name.font == "cal") or name.letter == "Omega"
+        return differs and not is_whole and tree.variable in self._scope.names.indices
 
     def _unbound_partner(self, tree: Reduction) -> Sym | None:
         r"""The j of `\sum_{i \neq j}`, unless something else binds it or it is used outside."""
@@ -154,6 +166,8 @@ class Binders:
             support = Support(self._scope.variable_of(stem(tree.variable) or Sym("x")))
             self._notes.doubts.append("the integrand is not known")
         variable, body = self._as_symbol(tree.variable, body)
+        if support and self._bounds_a_height(body):
+            raise MeaningError("we can't bound an unknown density, which may exceed 1", tree.span)
         if support and (whole or (low == ZERO and high == INFINITY)):
             return Reduction("sum", variable, body, region=support, span=tree.span)
         if support:
@@ -167,6 +181,15 @@ class Binders:
         if self._scope.on_page and low == Neg(INFINITY) and _needs_positive(body, variable):
             low = ZERO  # the density is understood to be zero outside its support
         return Integral(variable, body, low, high, span=tree.span)
+
+    def _bounds_a_height(self, body: Expr) -> bool:
+        """A finite law stands in for a density. That would pass a bound that only masses obey."""
+        whole = self._whole
+        if not isinstance(whole, Relation) or whole.comparison == "=":
+            return False
+        densities = {node for node in body.walk() if isinstance(node, Density)}
+        is_bent = any(isinstance(node, Pow | Apply) and node.holds(Density) for node in body.walk())
+        return is_bent and len(densities) == sum(isinstance(node, Integral) for node in whole.walk()) == 1
 
     def _whole_range(self, tree: Integral) -> tuple[Expr, Expr]:
         name = stem(tree.variable)

@@ -80,6 +80,7 @@ class Expander:
         # A derivative by a defined family's member is taken with the whole family as the variable.
         derivatives = (node.variable for node in tree.walk() if isinstance(node, Derivative))
         self._frozen.update(name for v in derivatives if isinstance(v, Index) and (name := stem(v)))
+        self._refuse_a_chain_rule(tree)
         self._sequences.note(tree)
         self._lookup.note(tree)
         while True:
@@ -89,6 +90,14 @@ class Expander:
                 self._lookup.ignored.add(min(error.circle, key=lambda definition: definition.offset or 0))
                 self._lookup.open.clear()
                 self._done.clear()
+
+    def _refuse_a_chain_rule(self, tree: Expr) -> None:
+        """A family that is the variable of one derivative can't also follow its definition in another."""
+        for node in tree.walk() if self._frozen else ():
+            if isinstance(node, Derivative) and node.variable and (name := stem(node.body)) in self._frozen:
+                definition, by = self._scope.facts.latest(Definition, name), stem(node.variable)
+                if definition and by != name and by in free_symbols(definition.body):
+                    raise MeaningError(f"we can't follow the chain rule through {as_latex(node.body)}")
 
     def _expand(self, tree: Expr, place: Place) -> Expr:
         known = self._done.get((id(tree), place))

@@ -15,7 +15,7 @@ from derivations.context.meaning.binders import Binders
 from derivations.context.meaning.probability import Probability
 from derivations.formula.functions import WRITTEN_ONLY
 from derivations.formula.names import LETTERS
-from derivations.formula.symbols import free_symbols, substitute
+from derivations.formula.symbols import free_symbols, stem, substitute
 from derivations.formula.tree import (
     ONE,
     ZERO,
@@ -96,6 +96,8 @@ class Lowering:
         return Call(called(name), arguments) if arguments else name
 
     def _lower(self, tree: Expr) -> Expr:
+        if (name := stem(tree)) and name.label.startswith("sorted"):
+            self._notes.doubts.append("we don't tie order statistics to their sample")
         match tree:
             case Num():
                 return tree
@@ -180,8 +182,6 @@ class Lowering:
         if isinstance(base, Num) or (isinstance(base, Sym) and base.letter in "01"):
             sizes = scripts[0].factors if isinstance(scripts[0], Mul) else scripts
             return Filled(ZERO if is_zero(base) else ONE, sizes[0], sizes[1] if len(sizes) > 1 else ONE)
-        if isinstance(base, Sym) and base.label == "sorted":
-            self._notes.doubts.append("we don't tie order statistics to their sample")
         if is_identity(base) and len(scripts) == 1 and base not in self._scope.names.letters:
             return Identity(scripts[0].factors[0] if isinstance(scripts[0], Mul) else scripts[0])
         if (

@@ -93,7 +93,7 @@ def _functions(definition: Definition, head: Call, term: Call, scope: Scope, fou
         if parameter == argument or _alike(parameter, argument, scope, found):
             continue
         name = _parameter(parameter)
-        if name is None:
+        if name is None or (_is_numbered(parameter) and parameter not in definition.body.walk()):
             return False
         # H(X) = ... that never mentions X is a fact about X alone, and so is LME(m_1) = ...
         particular = bool(name.label) or name.letter.isupper() or name != plain(name) or name == _MODEL
@@ -152,13 +152,23 @@ def _paired(parameters: tuple[Expr, ...], arguments: tuple[Expr, ...], scope: Sc
         for argument in left:
             if _alike(parameter, argument, scope, found):
                 break
-            if name and type(argument) is type(parameter) and _estimates(argument, name):
+            if (
+                name
+                and type(argument) is type(parameter)
+                and not _is_numbered(parameter)
+                and _estimates(argument, name)
+            ):
                 found[parameter] = argument
                 break
         else:
             return False
         left.remove(argument)
     return True
+
+
+def _is_numbered(tree: Expr) -> bool:
+    """`C_1` is one member of its family, and stands for no other."""
+    return isinstance(tree, Index) and not any(map(free_symbols, tree.indices))
 
 
 def _parameter(tree: Expr) -> Sym | None:

@@ -58,7 +58,7 @@ class Probability:
         expand: Callable[[Expr], Expr],
     ) -> None:
         self._scope, self._notes, self._lower, self._expand = scope, notes, lower, expand
-        self._of_sets = any(isinstance(n, Apply) and n.function in _SET_OPERATIONS for n in whole.walk())
+        self._of_sets = any(map(_joins_events, whole.walk()))
         events = (arg for node in whole.walk() if isinstance(node, Call) for arg in node.args)
         self._of_orders = any(isinstance(event, Relation) and event.comparison != "=" for event in events)
         logs = (node.children for node in whole.walk() if isinstance(node, Div))
@@ -258,11 +258,11 @@ class Probability:
         if len(events) != 1:
             return product(*map(self._membership, events))
         match events[0]:
-            case Apply("intersection", parts):
+            case Apply("intersection", parts) | Logic("and", parts):
                 return self._membership(*parts)
-            case Apply("union", parts):
+            case Apply("union", parts) | Logic("or", parts):
                 return minus(ONE, product(*(minus(ONE, self._membership(part)) for part in parts)))
-            case Apply("complement", (part,)):
+            case Apply("complement", (part,)) | Logic("not", (part,)):
                 return minus(ONE, self._membership(part))
             case Apply("difference", (kept, removed)):
                 return Mul((self._membership(kept), minus(ONE, self._membership(removed))))
@@ -319,6 +319,12 @@ def support_of(variable: Expr, body: Expr) -> Support | None:
         if isinstance(node, Outcome) and node.value == variable:
             return Support(node.variable, node.indices)
     return None
+
+
+def _joins_events(tree: Expr) -> bool:
+    if isinstance(tree, Logic):
+        return tree.connective in ("or", "not") and all(map(stem, tree.operands))
+    return isinstance(tree, Apply) and tree.function in _SET_OPERATIONS
 
 
 def _is_log(tree: Expr) -> bool:

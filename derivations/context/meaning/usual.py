@@ -38,6 +38,7 @@ from derivations.formula.tree import (
 from derivations.reading.formulas import read_expression
 
 _I = Sym("i")
+_ARRAY = Sym("array")
 _ENTRYWISE = ("sigma", "sigmoid", "logit", "softplus", "ReLU")
 
 
@@ -99,9 +100,12 @@ def _function(call: Call, scope: Scope) -> Iterator[Definition]:
     name = call.function.children[0] if is_inverse else call.function
     if isinstance(name, Sym) and not name.label and len(name.accents) == 1:
         if name.letter == "softmax" and len(call.args) == 1 and not is_inverse:
-            yield Definition(call, _softmax(call.args[0], scope.kinds.of(call.args[0]) is MATRIX))
+            yield Definition(
+                call.but(args=(_ARRAY,)), _softmax(_ARRAY, scope.kinds.of(call.args[0]) is MATRIX)
+            )
         if name.letter in _ENTRYWISE and [*map(scope.kinds.of, call.args)] == [COLUMN] and not call.given:
-            yield Definition(call, _entry_by_entry(call))
+            of_array = call.but(args=(_ARRAY,))
+            yield Definition(of_array, _entry_by_entry(of_array))
         for source in DEFINITIONS.get(name.letter, ()):
             head, body = template(source).children
             if isinstance(head.children[0], Pow) == is_inverse:

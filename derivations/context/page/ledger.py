@@ -19,21 +19,23 @@ from derivations.context.knowledge.facts import (
     Moment,
     Random,
     Sized,
+    Tied,
     key_of,
 )  # fmt: skip
 from derivations.context.knowledge.kinds import SCALAR, Kinds
 from derivations.context.knowledge.lines import Line, line_of, readable_trees, written_sides
-from derivations.context.knowledge.naming import Names, called
+from derivations.context.knowledge.naming import CALLED, Names, called
 from derivations.context.knowledge.positivity import simple_domains
 from derivations.context.knowledge.scope import Notes, Scope, declared_kinds
 from derivations.context.knowledge.stating import facts_of, stated
 from derivations.context.laws import density_call, law_call
 from derivations.context.meaning.densities import fill
 from derivations.context.meaning.usual import array_of, density_at, entries_of
+from derivations.context.page.cues import opens_a_sentence, recalls, reintroduces, turns, with_exercises
 from derivations.context.page.outline import Outline
 from derivations.context.page.parameters import with_usual_parameters
-from derivations.context.page.prose import generalises, says_bits, says_independent, synonyms_in
-from derivations.context.page.suppositions import Pieces, Suppositions, is_simple_condition, joined, piece_of
+from derivations.context.page.prose import says_bits, says_independent, synonyms_in
+from derivations.context.page.suppositions import Pieces, Suppositions, joined, piece_of
 from derivations.context.page.values import definition_of, is_fresh, unprimed
 from derivations.context.problem import Domain, Setting
 from derivations.formula.symbols import free_symbols, stem
@@ -75,7 +77,11 @@ class Ledger:
             for tree in readable_trees(statement, written_sides(statement))
         )
         self.names = Names(trees, synonyms=synonyms_in(statements))
-        lines = list(with_usual_parameters([line_of(statement, self.names) for statement in statements]))
+        lines = list(
+            with_usual_parameters(
+                [line_of(statement, self.names) for statement in with_exercises(statements)]
+            )
+        )
         self.outline = Outline(lines, self.names)
         self._given = [fact for statement in givens for fact in facts_of(line_of(statement, self.names))]
         self._late = Facts()
@@ -106,10 +112,13 @@ class Ledger:
         self._section: int | None = None
         self.section_start = 0
         self._superseded: dict[Sym | None, int] = {}
-        self.suppositions = Suppositions()
+        self.suppositions = Suppositions(self.outline.asides, self.outline.under)
         self._pieces = Pieces()
         self._taken: dict[Line, list[Fact]] = defaultdict(list)
-        self._withdrawn: set[int] = set()
+        self.withdrawn: set[int] = set()
+        """The offsets of signs that held in a case that is over."""
+        self.at_hand: list[Condition] = []
+        """The conditions that the present sentence has recalled, as in "using $AB = 0$"."""
         self._given_here: set[Fact] = set()
         self._declared = declared_kinds(self._given)
         self.scope = Scope(self.names, Kinds((), {}, self.names), self.facts, on_page=True, broadcasts=True)
@@ -118,13 +127,16 @@ class Ledger:
         """Get ready to judge this line."""
         self._late.add(*self.outline.early.get(line, ()))
         self.speaks_of_independence |= says_independent(line)
+        if opens_a_sentence(line):
+            self.at_hand = []
         if line.statement.section != self._section:
             self._enter(line)
-        for ended in self.suppositions.end() if generalises(line) else ():
+        for ended in self.suppositions.ended_by(line):
             self._withdraw(ended)
-        for case in filter(is_simple_condition, self.outline.asides.get(line, ())):
-            for ended in self.suppositions.suppose(case):
-                self._withdraw(ended)
+        for earlier in self.suppositions.resumed_by(line):
+            self.facts.add(*(fact for fact in self._taken[earlier] if isinstance(fact, Distributed)))
+        if reintroduces(line) and (name := stem(line.trees[0])):
+            self._forget(name, line.offset if turns(line) else self.section_start)
         provisos = (
             fact for aside in self.outline.asides.get(line, ()) for fact in facts_of(aside, aside.offset)
         )
@@ -154,13 +166,22 @@ class Ledger:
 
     def _withdraw(self, line: Line) -> None:
         """What this line said was of a case that is over."""
-        self._withdrawn.update(sign.offset for sign in line.statement.signs)
-        for fact in (*self._taken.pop(line, ()), *self.outline.stated_by.get(line, ())):
+        self.withdrawn.update(sign.offset for sign in line.statement.signs)
+        for fact in (*self._taken.get(line, ()), *self.outline.stated_by.get(line, ())):
             for store in (self.facts, self._late, self.cases, self.results, self.equations):
                 store.remove(fact)
 
+    def _forget(self, name: Sym, before: int) -> None:
+        """The letter starts afresh, without the laws and moments that it had before an offset."""
+        for kind in (Distributed, Moment):
+            for fact in self.facts.find(kind, name):
+                if fact.offset is not None and fact.offset < before and fact not in self._given_here:
+                    self.facts.remove(fact)
+                    self._late.remove(fact)
+                    self.supersede(name, before)
+
     def _enter(self, first: Line) -> None:
-        self.suppositions.end()
+        self.suppositions.close()
         self._pieces = Pieces()
         self._section = first.statement.section
         lines = self._sections[self._section]
@@ -220,6 +241,9 @@ class Ledger:
                 self._late.add(Sized(symbol, tuple(named)))
 
     def note(self, line: Line) -> None:
+        self.suppositions.pass_by(line, any(map(self.cases.__contains__, self._taken.get(line, ()))))
+        if line.statement.inline and recalls(line):
+            self.at_hand += (fact for fact in facts_of(line, line.offset) if isinstance(fact, Condition))
         self.varied.update(line.varied)
         self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
 
@@ -233,8 +257,9 @@ class Ledger:
         derived: bool = False,
     ) -> None:
         """Take a relation as true from here on. A `passing` one holds only where a step needs it."""
-        facts = [] if line.offset in self._withdrawn else stated(relation, line.offset)
-        if derived and any(map(self._is_restricted, free_symbols(relation.left))):
+        facts = [] if line.offset in self.withdrawn else stated(relation, line.offset)
+        facts = [fact for fact in facts if not (derived and isinstance(fact, Tied))]
+        if derived and any(self._is_restricted(s, relation.right) for s in free_symbols(relation.left)):
             facts = [replace(f, is_general=False) if isinstance(f, Definition) else f for f in facts]
         self._taken[line] += facts
         for label in line.statement.labels:
@@ -256,10 +281,12 @@ class Ledger:
         if doubtful:
             self.doubtful.update(facts)
 
-    def _is_restricted(self, symbol: Sym) -> bool:
-        return self.suppositions.restrict(symbol) or any(
-            f.source and f.domain != Domain() for f in self.facts.find(Bounded, symbol)
-        )
+    def _is_restricted(self, argument: Sym, value: Expr) -> bool:
+        """Whether a value may hold only because of what the page says of this argument."""
+        is_put_in = CALLED not in argument.accents and argument not in free_symbols(value)
+        if self.suppositions.restrict(argument) or (is_put_in and self.facts.latest(Definition, argument)):
+            return True
+        return any(fact.source and fact.domain != Domain() for fact in self.facts.find(Bounded, argument))
 
     def _file(self, fact: Fact, passing: bool) -> None:
         match fact:
@@ -320,7 +347,7 @@ class Ledger:
             for symbol in self.reach_of(tree)
             for variable in (symbol, self.scope.variable_of(symbol))
         )
-        if offset is None or offset in self._withdrawn:
+        if offset is None or offset in self.withdrawn:
             return offset is None
         return all(self._superseded.get(symbol, -1) <= offset for symbol in symbols)
 

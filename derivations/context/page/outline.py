@@ -20,13 +20,16 @@ from derivations.context.knowledge.facts import (
 from derivations.context.knowledge.lines import Line
 from derivations.context.knowledge.naming import Names
 from derivations.context.knowledge.stating import defining, facts_of
-from derivations.context.page.prose import (
+from derivations.context.page.cues import (
     concludes,
     explains,
     governs_the_last,
     governs_the_next,
-    said_in_passing,
+    names_a_hypothesis,
+    narrows,
+    opens_a_sentence,
 )
+from derivations.context.page.prose import said_in_passing
 from derivations.context.page.suppositions import is_simple_condition
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import Derivative, Expr, Sym
@@ -73,7 +76,12 @@ class Outline:
                 if main and line.statement.joint == "or":
                     self.alternatives.add(main)
                 main = line
+        self.under: dict[Line, Expr | None] = {}
+        """Lines in a sentence that says "under H_0", with that name."""
+        self.narrowed: set[Line] = set()
+        """Lines in a sentence such as "For a fair coin, ...", which states no law or value of its own."""
         self._attach_cases(lines)
+        self._read_sentences(lines)
         for _, grouped in groupby(lines, key=lambda line: line.statement.section):
             section = list(grouped)
             cases = {line.statement.case for line in section if line.statement.case}
@@ -103,6 +111,18 @@ class Outline:
                 for line in before if governs_the_last(case) else after if governs_the_next(case) else ():
                     self.asides[line].append(case)
                     self.supposed.add(case)
+
+    def _read_sentences(self, lines: Sequence[Line]) -> None:
+        hypothesis, is_narrow = None, False
+        for line in lines:
+            if opens_a_sentence(line) or line is lines[0]:
+                hypothesis, is_narrow = None, narrows(line)
+            hypothesis = line.trees[0] if names_a_hypothesis(line) else hypothesis
+            if hypothesis is not None:
+                self.under[line] = hypothesis
+            if is_narrow:
+                self.narrowed.add(line)
+            is_narrow &= not line.statement.signs or (line.is_equation and not is_simple_condition(line))
 
     def _goals(self, section: list[Line]) -> Iterator[Line]:
         proof = [line for line in section if line.statement.part == "proof"]
@@ -143,6 +163,7 @@ class Outline:
             if (
                 line in self.goals
                 or line in self.in_a_case
+                or line in self.under
                 or line.statement.skipped
                 or line.statement.joint == "or"
             ):

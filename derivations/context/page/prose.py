@@ -51,27 +51,15 @@ _HAS = re.compile(
 _BITS = re.compile(r"\bbits?\b|\bbase[- ](2|two)\b|以 ?2 ?为底|比特|ビット", re.I)
 _DIMENSIONAL = re.compile(r"-? ?(dimensional|维|次元)")
 _ENDS_SENTENCE = re.compile(r"(?<!i\.i\.d)[.;:。；](\s|$)|\n\s*\n")
-_CONCLUDES = re.compile(r"(^|[.\s])Then\b")
-_EXPLAINS = re.compile(r"\s*where\b")
-_SUPPOSES = re.compile(
-    r"\b(if|when|whenever|suppose|assum\w+|let|set\w*|such that|condition|constraints?|solv\w+)\b", re.I
-)
-_INTRODUCES = re.compile(r"(\b(let|define|suppose|consider|take|set|put)( that)?|[令设設])\s*$", re.I)
-_OPENS_A_CASE = re.compile(
-    r"(\b(if|for|when(ever)?|suppose|assume)( that| all| any)?|[当若]|如果"
-    r"|(?P<case>\bcase( \w+)?[.:)]*))[\s:*]*$",
-    re.I,
-)
-_CLOSES_A_CASE = re.compile(r"[\s,]*(if|for|when(ever)?)( all| any)?\s*")
-_SETS_TO_ZERO = re.compile(r"\b(set|equat)\w*\b.*\bto (zero|0)\b|令.*(为|等于) ?(零|0)", re.I | re.S)
-_GENERALISES = re.compile(r"\b(in general|more generally|general case)\b|一般", re.I)
 _DEPENDENT = re.compile(
     r"\b(not independent|(?<!linearly )dependent(?! (variable|on|upon))|(?<!not )correlated|with correlation"
+    r"|correlation is"
     r"|without replacement)\b"
 )
+_FULL_STOP = re.compile(r"[.;。；](?:\s|$)|\n\s*\n")
+_PARAGRAPH = re.compile(r"\n\s*\n")
 _SENTENCE = 6
 """The most formulas that are looked at in one sentence."""
-_ENDS_CLAUSE = re.compile(r"[.;。；]\s|\n\s*\n")
 
 
 def says_independent(line: Line) -> bool:
@@ -91,57 +79,15 @@ def synonyms_in(statements: Sequence[Statement]) -> dict[Sym, Sym]:
     return dict.fromkeys((Sym("U"), Sym("U", "cal")), Sym("DUnif")) if is_discrete else {}
 
 
-def concludes(line: Line) -> bool:
-    """Whether a theorem's conclusion begins here."""
-    return bool(_CONCLUDES.search(line.statement.before))
-
-
-def explains(line: Line) -> bool:
-    """Whether this formula says what the symbols of the one before stand for."""
-    return bool(_EXPLAINS.match(line.statement.before))
-
-
-def introduces(line: Line) -> bool:
-    """Whether the words just before this formula make it a definition."""
-    return bool(_INTRODUCES.search(line.statement.before))
-
-
-def supposes(line: Line) -> bool:
-    """Whether the sentence that leads to this formula makes it a condition."""
-    return bool(_SUPPOSES.search(_ENDS_CLAUSE.split(line.statement.before)[-1]))
-
-
-def sets_to_zero(line: Line) -> bool:
-    """Whether the words before this formula say that the last one was set to zero."""
-    return bool(_SETS_TO_ZERO.search(_ENDS_CLAUSE.split(line.statement.before.rstrip())[-1]))
-
-
-def generalises(line: Line) -> bool:
-    """Whether the words before this formula leave the special cases behind."""
-    return bool(_GENERALISES.search(line.statement.before))
-
-
-def governs_the_next(line: Line) -> bool:
-    """ "If $x > 0$, then ..."."""
-    cue = _OPENS_A_CASE.search(line.statement.before)
-    return bool(cue and (cue["case"] or not re.search(r"[.;。；](\s|$)", line.statement.after)))
-
-
-def governs_the_last(line: Line) -> bool:
-    """ "... for $x > 0$"."""
-    return bool(_CLOSES_A_CASE.fullmatch(line.statement.before))
-
-
 def sentence_at(lines: Sequence[Line], place: int) -> list[Line]:
     """The line at this place, and those that follow it in its sentence."""
     rest = lines[place + 1 : place + _SENTENCE]
     return [lines[place], *takewhile(lambda line: not _ENDS_SENTENCE.search(line.statement.before), rest)]
 
 
-def words_of(sentence: Sequence[Line]) -> str:
+def words_of(sentence: Sequence[Line], ends: re.Pattern[str] = _FULL_STOP) -> str:
     opening, *middle = (line.statement.before for line in sentence)
-    ending = re.split(r"[.;。；](?:\s|$)|\n\s*\n", sentence[-1].statement.after)[0]
-    return " ".join((_ENDS_CLAUSE.split(opening)[-1], *middle, ending))
+    return " ".join((ends.split(opening)[-1], *middle, ends.split(sentence[-1].statement.after)[0]))
 
 
 def said_in_passing(lines: Sequence[Line]) -> Iterator[tuple[Line, Fact]]:
@@ -163,8 +109,8 @@ def _has_a_law(line: Line) -> bool:
 
 
 def _dependence(sentence: Sequence[Line]) -> Iterator[Fact]:
-    """The sentence that gives variables their laws may take back the independence that goes with them."""
-    if _DEPENDENT.search(words_of(sentence)):
+    """The words around some laws may take back the independence that goes with them."""
+    if _DEPENDENT.search(words_of(sentence, _PARAGRAPH)):
         sides = filter(None, (line.trees[0] for line in sentence if _has_a_law(line)))
         members = [member for side in sides for member in each(side) if is_generic(member)]
         for member, other in product(members, repeat=2):

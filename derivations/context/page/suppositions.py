@@ -1,14 +1,16 @@
-"""Cases such as "if x > 0", which hold until the page turns to one that excludes them."""
+"""Cases such as "if x > 0", examples, exercises and hypotheses, which hold until the page turns away."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product, starmap
 from typing import NamedTuple
 
 from derivations.context.knowledge.domains import FLIPPED, domain_of, is_empty, is_name, meet, numeric
 from derivations.context.knowledge.lines import Line, readable_trees
+from derivations.context.page.cues import generalises, is_after_if, opens_an_exercise
 from derivations.context.problem import Domain
 from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Apply, Call, Cases, Expr, Index, Logic, Relation, Sym
@@ -24,10 +26,45 @@ class _Case:
 
 
 class Suppositions:
-    def __init__(self) -> None:
+    def __init__(self, asides: Mapping[Line, Sequence[Line]], under: Mapping[Line, Expr | None]) -> None:
+        self._asides, self._under = asides, under
         self._open: dict[frozenset[Sym], _Case] = {}
+        self._examples: list[Line] = []
+        """Lines that give a passing value, or follow an "if" in the prose."""
+        self._exercise: list[Line] | None = None
+        self._hypotheses: dict[Expr | None, list[Line]] = defaultdict(list)
+        self._hypothesis: Expr | None = None
 
-    def suppose(self, line: Line) -> list[Line]:
+    def ended_by(self, line: Line) -> Iterator[Line]:
+        """The lines that no longer hold, now that the page has come to this one."""
+        if opens_an_exercise(line.statement):
+            yield from self._exercise or ()
+            self._exercise = []
+        if generalises(line):
+            yield from self._examples
+            yield from (each for case in self._open.values() for each in (case.stated, *case.lines))
+            self.close()
+        if self._under.get(line, self._hypothesis) != self._hypothesis:
+            yield from self._hypotheses[self._hypothesis]
+        for case in filter(is_simple_condition, self._asides.get(line, ())):
+            yield from self._suppose(case)
+
+    def resumed_by(self, line: Line) -> list[Line]:
+        """What was said earlier under the hypothesis to which this line turns."""
+        before, self._hypothesis = self._hypothesis, self._under.get(line, self._hypothesis)
+        return self._hypotheses[self._hypothesis] if self._hypothesis != before else []
+
+    def pass_by(self, line: Line, gives_a_value: bool) -> None:
+        if line.statement.given:
+            return
+        if line.statement.inline and (gives_a_value or is_after_if(line)):
+            self._examples.append(line)
+        if self._exercise is not None:
+            self._exercise.append(line)
+        if line in self._under:
+            self._hypotheses[self._under[line]].append(line)
+
+    def _suppose(self, line: Line) -> list[Line]:
         """Open this case, and give the lines of the one that it ends."""
         symbols = _symbols(line)
         old = self._open.get(symbols)
@@ -48,10 +85,8 @@ class Suppositions:
     def restrict(self, symbol: Sym) -> bool:
         return any(symbol in symbols for symbols in self._open)
 
-    def end(self) -> list[Line]:
-        """Close every case, and give their lines."""
-        ended, self._open = self._open.values(), {}
-        return [line for case in ended for line in (case.stated, *case.lines)]
+    def close(self) -> None:
+        self._open, self._examples = {}, []
 
 
 class Piece(NamedTuple):

@@ -40,6 +40,7 @@ from derivations.formula.tree import (
     ONE,
     ZERO,
     Add,
+    Apply,
     Covariance,
     Expectation,
     Expr,
@@ -151,7 +152,7 @@ class Assembly:
                 continue  # the other variable is not here
             if symbol in self._random and not averages and not ties:
                 continue
-            if _leaves_out_a_point(condition.relation, symbol):
+            if _declares_a_range(condition.relation, symbol):
                 self._declared.add(symbol)
             if symbol in free_symbols(self._tree) or not self._is_only_bound(symbol):
                 self._impose(condition, condition.relation)
@@ -302,9 +303,14 @@ def _includes_zero(source: Expr | None) -> bool:
     return False
 
 
-def _leaves_out_a_point(relation: Expr, symbol: Sym) -> bool:
-    r"""`x \neq 0` declares a range: all the other reals."""
-    return isinstance(relation, Relation) and relation.comparison == "!=" and stem(relation.left) == symbol
+def _declares_a_range(relation: Expr, symbol: Sym) -> bool:
+    r"""`x \neq 0` declares all the other reals, and `|x| \le 1` an interval."""
+    match relation:
+        case Relation("!=", left):
+            return stem(left) == symbol
+        case Relation("<" | "<=", Apply("abs", (inner,)), bound):
+            return stem(inner) == symbol and numeric(bound) is not None
+    return False
 
 
 def with_sizes(tree: Expr, setting: Setting, equal: Mapping[Sym, Expr]) -> tuple[Expr, Setting]:

@@ -35,6 +35,8 @@ from derivations.formula.tree import (
     minus,
 )
 
+_ALWAYS_RANDOM = tuple(map(Sym, "XYZ"))
+
 
 def random_symbols(tree: Expr, scope: Scope) -> list[Sym]:
     """Those with a law or a moment, those that stand alone under E, and the capitals of a general law."""
@@ -48,7 +50,8 @@ def random_symbols(tree: Expr, scope: Scope) -> list[Sym]:
     candidates = [[s for s in free_symbols(part) if s in free_symbols(tree)] for part in parts]
     for part, symbols in zip(parts, candidates, strict=True):
         for symbol in symbols:
-            capital = is_capital(symbol) and scope.kinds.of(symbol) is SCALAR and symbol not in outside
+            is_constant = symbol in outside and (scope.on_page or symbol not in _ALWAYS_RANDOM)
+            capital = is_capital(symbol) and scope.kinds.of(symbol) is SCALAR and not is_constant
             lone = symbol == _alone(part) or (scope.on_page and symbol in scope.names.random)
             if scope.is_random(symbol) or (
                 symbol not in fixed and (capital or (lone and symbol not in outside))
