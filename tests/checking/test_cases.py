@@ -9,8 +9,13 @@ from derivations import Verdict, check
 from tests.cases import notes
 from tests.checking.notes import check_page
 
-LINES = (Path(__file__).parents[1] / "cases" / "claims.jsonl").read_text(encoding="utf-8").splitlines()
-CASES = {case["id"]: case for case in map(json.loads, LINES)}
+
+def read(name):
+    lines = (Path(__file__).parents[1] / "cases" / name).read_text(encoding="utf-8").splitlines()
+    return {case["id"]: case for case in map(json.loads, lines)}
+
+
+CASES = read("claims.jsonl")
 TRUE = [name for name, case in CASES.items() if case["truth"]]
 FALSE = [name for name, case in CASES.items() if not case["truth"]]
 
@@ -72,3 +77,10 @@ def test_correct_notes_raise_no_alarm_and_mostly_hold(tmp_path):
     assert [(name, step.line) for name, step in steps if step.verdict is Verdict.REFUTED] == []
     claims = [step for _, step in steps if step.verdict is not Verdict.ASSUMED]
     assert sum(step.verdict.holds for step in claims) >= 0.85 * len(claims)
+
+
+def test_subtle_claims_seldom_mislead():
+    cases = read("subtle.jsonl").values()
+    said = [(case["truth"], check(case["claim"], case["given"]).verdict) for case in cases]
+    assert (True, Verdict.REFUTED) not in said
+    assert sum(verdict.holds and not truth for truth, verdict in said) <= 7
