@@ -273,3 +273,8 @@ def test_independence_goes_only_as_far_as_it_is_given(true, false, given):
 )
 def test_what_is_out_of_reach_is_undecided(claim, given):
     assert step_of(claim, *given).verdict is Verdict.UNDECIDED
+
+
+def test_a_member_before_the_first_of_a_correlated_family_is_passed_over():
+    given = (r"\mathrm{Var}(X_i) = 1", r"\mathrm{Cov}(X_i, X_j) = 0")
+    assert step_of(r"E[X_i - X_{i-1}] = E[X_i] - E[X_{i-1}]", *given).verdict.holds

@@ -232,6 +232,8 @@ class Correlated:
             raise UnsettledError("covariances within a family of vectors or with several indices")
         first = counting(axis.low)(self.world) if variable.axes and (axis := variable.axes[0]) else 1
         earlier = [Member(member.name, (i,)) for i in range(first, member.indices[0] + 1)]
+        if not earlier:
+            raise UndefinedError(pole=True)
         self.world.budget.spend(len(earlier) ** 3)
         self.parents = [Member(("", "", (), repr(other))) for other in earlier]
         self._loadings, self._mean = self._row_of_root(earlier), self._mean_of(member)
