@@ -23,7 +23,6 @@ from derivations.reading.page import Statement
 
 _STEP_WORK = 500_000
 _REPAIR_WORK = 30_000
-_ARROWS = ("implies", "iff")
 _FAILURES = {
     "or": "none of the alternatives need hold",
     "implies": "the second equation does not follow from the first",
@@ -64,9 +63,9 @@ def _links(statements: list[Statement]) -> Iterator[tuple[Step, str, Claim | Non
     """An arrow and the clauses on either side of it make one step, and so do alternatives."""
     clauses = _clauses(statements)
     for before, clause, after in zip([[], *clauses], clauses, [*clauses[1:], []], strict=False):
-        if before and clause[0].joint in _ARROWS:
+        if before and clause[0].follows_an_arrow:
             yield _compound(clause[0].joint, before, clause)
-        elif after and after[0].joint in _ARROWS:
+        elif after and after[0].follows_an_arrow:
             continue
         elif len(clause) > 1:
             yield _compound("or", clause)
@@ -76,7 +75,7 @@ def _links(statements: list[Statement]) -> Iterator[tuple[Step, str, Claim | Non
 
 def _clauses(statements: list[Statement]) -> list[list[Statement]]:
     """Statements that "or" joins. Beside a single arrow, so does "and"."""
-    arrows = sum(statement.joint in _ARROWS for statement in statements[1:])
+    arrows = sum(statement.follows_an_arrow for statement in statements[1:])
     joints = ("or", "and") if arrows == 1 else ("or",)
     clauses: list[list[Statement]] = []
     for statement in (statement for statement in statements if statement.signs):

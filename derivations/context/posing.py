@@ -16,7 +16,8 @@ from derivations.context.meaning.translation import Translation
 from derivations.context.problem import Problem, Quantity
 from derivations.context.setting.assembly import Assembly, with_sizes
 from derivations.formula.budget import Budget, OutOfBudgetError
-from derivations.formula.symbols import free_symbols, rewrite, stem, substitute
+from derivations.formula.parts import summands
+from derivations.formula.symbols import base_name, free_symbols, rewrite, stem, substitute
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
     ZERO,
@@ -158,7 +159,7 @@ def _arguments(claim: Relation, scope: Scope) -> tuple[Sym, ...]:
     calls = [node for node in left.walk() if isinstance(node, Call)]
     shared = [s for s in free_symbols(left) if s in free_symbols(claim.right) and CALLED not in s.accents]
     for call in calls:
-        names = [name for arg in call.args if (name := stem(arg.base if isinstance(arg, Pow) else arg))]
+        names = [name for arg in call.args if (name := base_name(arg))]
         if names and (len(calls) == 1 or any(name in free_symbols(claim.right) for name in names)):
             return tuple(names)
     counts = scope.names.sizes | scope.names.indices | {Sym("pi"), Sym("e")}
@@ -167,7 +168,7 @@ def _arguments(claim: Relation, scope: Scope) -> tuple[Sym, ...]:
 
 def _antiderivative_variable(claim: Relation, scope: Scope) -> Sym | None:
     """The variable of an integral without limits, if it also stands free."""
-    terms = [term for side in claim.children for term in _terms(side)]
+    terms = [term for side in claim.children for term in summands(side)]
     for variable in free_symbols(claim) if claim.holds(Integral) else ():
         integrals = _indefinite(claim, variable)
         averages = any(
@@ -179,10 +180,6 @@ def _antiderivative_variable(claim: Relation, scope: Scope) -> Sym | None:
         if integrals and not averages and all(_is_linear(term, variable) for term in terms):
             return variable
     return None
-
-
-def _terms(side: Expr) -> tuple[Expr, ...]:
-    return side.terms if isinstance(side, Add) else (side,)
 
 
 def _indefinite(tree: Expr, variable: Sym) -> list[Integral]:

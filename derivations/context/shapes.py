@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from derivations.context.knowledge.domains import numeric
 from derivations.context.problem import SCALAR, Setting, Shape, Variable
 from derivations.formula.functions import ELEMENTARY
+from derivations.formula.parts import multiplicands
 from derivations.formula.tree import (
     ONE,
     Add,
@@ -153,7 +154,7 @@ def _times(weight: int, term: Expr) -> Expr:
 
 
 def size_product(*sizes: Expr) -> Expr:
-    factors = [factor for size in sizes for factor in (size.factors if isinstance(size, Mul) else (size,))]
+    factors = [factor for size in sizes for factor in multiplicands(size)]
     weight = 1
     for factor in factors:
         weight *= int(numeric(factor) or 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from itertools import count
 
-from derivations.formula.tree import At, Derivative, Expr, Index, Integral, Limit, Reduction, Sym
+from derivations.formula.tree import At, Derivative, Expr, Index, Integral, Limit, Pow, Reduction, Sym
 
 Binder = Reduction | Integral | Limit | At
 _SCOPED = ("variable", "body", "where")
@@ -22,6 +22,11 @@ def stem(tree: Expr | None) -> Sym | None:
     """The x of `x` and of `x_i`."""
     base = tree.base if isinstance(tree, Index) else tree
     return base if isinstance(base, Sym) else None
+
+
+def base_name(tree: Expr | None) -> Sym | None:
+    r"""The stem, also of a power: the σ of `\sigma_k^2`."""
+    return stem(tree.base if isinstance(tree, Pow) else tree)
 
 
 def free_symbols(tree: Expr) -> Collection[Sym]:

@@ -77,3 +77,7 @@ class Statement:
     """It comes from a `given` comment."""
     skipped: bool = False
     """A `derivations: skip` comment excuses it."""
+
+    @property
+    def follows_an_arrow(self) -> bool:
+        return self.joint in ("implies", "iff")

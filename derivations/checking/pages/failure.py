@@ -20,6 +20,7 @@ from derivations.checking.pages.slips import (
     telling_mend,
     visible_slip,
 )
+from derivations.checking.pages.solving import primes
 from derivations.checking.pages.stipulations import as_a_condition, as_new_names
 from derivations.checking.pages.suggestions import suggest
 from derivations.checking.verdict import confirmed
@@ -29,7 +30,7 @@ from derivations.context.knowledge.stating import defining
 from derivations.context.laws import density_call
 from derivations.context.page.cues import supposes
 from derivations.context.page.values import has_value
-from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import (
     Call,
     Covariance,
@@ -38,7 +39,6 @@ from derivations.formula.tree import (
     Expectation,
     Expr,
     Integral,
-    Sym,
 )
 
 UNEQUAL = "this line does not equal the one before"
@@ -237,5 +237,4 @@ class Failure:
 
 def _is_quantity(tree: Expr) -> bool:
     """Whether this is something that one works out, such as a mean or a derivative."""
-    primed = isinstance(tree, Call) and "prime" in (stem(tree.function) or Sym("")).accents
-    return primed or tree.holds(Expectation, Covariance, Derivative, Integral)
+    return primes(tree) > 0 or tree.holds(Expectation, Covariance, Derivative, Integral)

@@ -12,6 +12,7 @@ from derivations.context.knowledge.lines import Line
 from derivations.context.laws import density_call
 from derivations.context.page.ledger import Form, Ledger
 from derivations.formula.budget import Budget
+from derivations.formula.parts import multiplicands
 from derivations.formula.tree import ONE, Call, Expr, Integral, Mul, Relation, Sym, UpTo
 
 _JOINTS = 2
@@ -72,7 +73,7 @@ def _integrated(body: Expr, variables: list[Expr]) -> Expr:
 
 def _is_normalised(density: Expr, variables: tuple[Sym, ...]) -> bool:
     """Whether it is a product of named densities, one for each variable."""
-    factors = density.factors if isinstance(density, Mul) else (density,)
+    factors = multiplicands(density)
     laws = [density_call(factor) if isinstance(factor, Call) else None for factor in factors]
     points = [law.point for law in laws if law]
     return len(points) == len(factors) == len(variables) and set(points) == set(variables)

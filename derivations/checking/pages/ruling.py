@@ -17,10 +17,11 @@ from derivations.checking.step import Repair, Support, Verdict
 from derivations.checking.verdict import refuted
 from derivations.context.knowledge.domains import is_name
 from derivations.context.knowledge.facts import Definition
-from derivations.context.knowledge.naming import CALLED, as_latex, listed, run_of
+from derivations.context.knowledge.naming import CALLED, as_latex, run_of
 from derivations.context.knowledge.stating import defining
 from derivations.context.page.ledger import Form
 from derivations.context.posing import Posed
+from derivations.formula.parts import listed
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     Add,
@@ -135,12 +136,7 @@ def _equation(link: Link) -> Ruling:
     fresh &= link.place == 0 or not isinstance(link.left, Call) or all(map(is_name, link.left.args))
     tight, loose = premises(link.ledger, link.line, link.equations, fresh) if link.place == 0 else (None, [])
     solving = tight and follows(link.ledger, tight, link.line, link.effort)
-    if (
-        tight
-        and solving
-        and solving.success
-        and (tight.is_open or link.statement.joint in ("implies", "iff"))
-    ):
+    if tight and solving and solving.success and (tight.is_open or link.statement.follows_an_arrow):
         return link.confirmed(solving, role=Role.SOLVING)
     hearing = None
     if not (fresh and is_name(link.left) and link.ledger.seen.isdisjoint(free_symbols(link.left))):

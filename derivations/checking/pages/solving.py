@@ -20,7 +20,7 @@ from derivations.context.page.ledger import Ledger
 from derivations.context.page.values import has_value
 from derivations.context.posing import without_constant
 from derivations.formula.budget import Budget
-from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.symbols import base_name, free_symbols, stem
 from derivations.formula.symbols import replace as swap
 from derivations.formula.tree import (
     ZERO,
@@ -30,7 +30,6 @@ from derivations.formula.tree import (
     Expr,
     Logic,
     Neg,
-    Pow,
     Relation,
     Sym,
     minus,
@@ -56,16 +55,16 @@ class Equation(NamedTuple):
 
 def is_stationary(line: Line) -> bool:
     head = line.trees[0]
-    return head is not None and (_primes(head) > 0 or head.holds(Derivative))
+    return head is not None and (primes(head) > 0 or head.holds(Derivative))
 
 
-def _primes(head: Expr) -> int:
+def primes(head: Expr) -> int:
     return (stem(head.function) or Sym("")).accents.count("prime") if isinstance(head, Call) else 0
 
 
 def is_solution_of(premise: Equation, line: Line) -> bool:
     """Whether the line gives a value to an estimate of what the premise is solved for."""
-    name, head = _name_on_the_left(line), premise.line.trees[0]
+    name, head = base_name(line.trees[0]), premise.line.trees[0]
     if name is None or head is None or not premise.is_stationary or plain(name) == name:
         return False
     variables = [node.variable for node in head.walk() if isinstance(node, Derivative) and node.variable]
@@ -83,26 +82,26 @@ def premises(
     if not line.is_equation or not equations:
         return None, []
     letters = _letters(line)
-    unexplained = {symbol.letter for symbol in _symbols(line) if not ledger.is_accounted_for(symbol)}
+    unexplained = {symbol.letter for symbol in line.symbols if not ledger.is_accounted_for(symbol)}
     near = [
         equation
         for equation in reversed(equations)
         if not letters.isdisjoint(theirs := _letters(equation.line))
         if equation.is_stationary
         or unexplained <= theirs
-        or any(map(ledger.facts.latest, repeat(Definition), _symbols(equation.line)))
+        or any(map(ledger.facts.latest, repeat(Definition), equation.line.symbols))
     ]
     last = equations[-1]
     is_row = statement.joint == "row" and last.line.statement.formula == statement.formula
-    tied = statement.joint in ("implies", "iff") or (is_row and (last.is_open or not defines))
+    tied = statement.follows_an_arrow or (is_row and (last.is_open or not defines))
     solves = is_solution_of(last, line) or (defines and _isolates(ledger, last, line))
     tight = last if (tied and last in near) or (_is_recent(last, line) and solves) else None
     if tight and not tied and _is_a_mere_slope(tight):
         # The slope was only worked out, so it is the prose that sets it to zero, if anything does.
         zero = Side(tight.right.span, ZERO)
         tight = tight._replace(left=tight.right, right=zero, is_open=True) if sets_to_zero(line) else None
-    recent = (e for e in near if e.is_open and _is_recent(e, line) and not _is_a_formula(ledger, line))
-    return tight, [equation for equation in recent if equation is not tight]
+    loose = [e for e in near if e.is_open and _is_recent(e, line) and e is not tight]
+    return tight, [] if loose and _is_a_formula(ledger, line) else loose
 
 
 def _is_a_mere_slope(equation: Equation) -> bool:
@@ -113,11 +112,11 @@ def _is_a_mere_slope(equation: Equation) -> bool:
 
 def _is_a_formula(ledger: Ledger, line: Line) -> bool:
     """`f''(x) = ...` speaks of every x, and not just of those that solve an earlier equation."""
-    head, symbols = line.trees[0], list(_symbols(line))
-    is_general = isinstance(head, Call) and all(isinstance(arg, Sym) and arg in symbols for arg in head.args)
-    if head is None or not is_general or line.trees[1] is None or not free_symbols(line.trees[1]):
+    head, value = line.trees[:2]
+    if not isinstance(head, Call) or value is None or not free_symbols(value):
         return False
-    return all(plain(symbol) == symbol for symbol in symbols) and has_value(head, ledger.scope)
+    is_general = all(isinstance(arg, Sym) for arg in head.args) and all(plain(s) == s for s in line.symbols)
+    return is_general and has_value(head, ledger.scope)
 
 
 def _isolates(ledger: Ledger, premise: Equation, line: Line) -> bool:
@@ -127,20 +126,20 @@ def _isolates(ledger: Ledger, premise: Equation, line: Line) -> bool:
     return (
         premise.is_open
         and is_next
-        and all(not known.isdisjoint({symbol, plain(symbol)}) for symbol in _symbols(line))
+        and all(not known.isdisjoint({symbol, plain(symbol)}) for symbol in line.symbols)
     )
 
 
 def stationarity(ledger: Ledger, line: Line) -> Equation | None:
     """The equation that an estimate solves, where the page has an objective but sets nothing to zero."""
-    name = _name_on_the_left(line)
+    name = base_name(line.trees[0])
     if name is None or (plain(name) == name and name not in ledger.varied):
         return None
     for head, forms in islice(reversed(ledger.forms.items()), _REACH):
         call = head.args[0] if isinstance(head, Apply) and head.function == "log" else head
         if (
             isinstance(call, Call)
-            and _primes(call) <= 1
+            and primes(call) <= 1
             and plain(name) in free_symbols(call)
             and forms
             and forms[-1].offset >= ledger.section_start
@@ -148,16 +147,11 @@ def stationarity(ledger: Ledger, line: Line) -> Equation | None:
             objective = forms[-1].side
             if isinstance(objective.tree, Expr) and not forms[-1].wrong:
                 slope = without_constant(objective.tree)
-                slope = slope if _primes(call) else Derivative(slope, plain(name))
+                slope = slope if primes(call) else Derivative(slope, plain(name))
                 return Equation(
                     Side(objective.span, slope), Side(objective.span, ZERO), line, True, True, False
                 )
     return None
-
-
-def _name_on_the_left(line: Line) -> Sym | None:
-    left = line.trees[0]
-    return stem(left.base if isinstance(left, Pow) else left)
 
 
 def _is_recent(equation: Equation, line: Line) -> bool:
@@ -166,11 +160,7 @@ def _is_recent(equation: Equation, line: Line) -> bool:
 
 
 def _letters(line: Line) -> set[str]:
-    return {symbol.letter for symbol in _symbols(line)}
-
-
-def _symbols(line: Line) -> Iterator[Sym]:
-    return (symbol for tree in line.trees if tree for symbol in free_symbols(tree))
+    return {symbol.letter for symbol in line.symbols}
 
 
 def follows(ledger: Ledger, premise: Equation, line: Line, effort: Budget) -> Hearing:

@@ -48,9 +48,8 @@ def as_new_names(link: Link, hearing: Hearing) -> Ruling | None:
     """A name gets a new meaning, or the right side names what came before."""
     opens = link.place == 0
     name = new.head if (new := defining(link.left, link.right)) else link.left
-    if opens and not link.is_goal and introduces(link.line) and link.ledger.definition_of(name):
-        return link.assumed("a new definition", Role.REDEFINITION)
-    if opens and _takes_another_value(link, hearing):
+    is_announced = introduces(link.line) and link.ledger.definition_of(name)
+    if opens and not link.is_goal and (is_announced or _takes_another_value(link, hearing)):
         return link.assumed("a new definition", Role.REDEFINITION)
     is_moment = (
         opens and isinstance(link.left, Expectation | Covariance) and is_generic(link.left.children[0])
@@ -63,7 +62,7 @@ def as_new_names(link: Link, hearing: Hearing) -> Ruling | None:
 
 def _takes_another_value(link: Link, hearing: Hearing) -> bool:
     """In running text a name often stands for one thing and then another, unless one is said to follow."""
-    if link.is_goal or not defining(link.left, link.right):
+    if not defining(link.left, link.right):
         return False
     facts = (fact for tried in hearing.failures if tried.posed for fact in tried.posed.facts)
     earlier = [fact.body for fact in facts if isinstance(fact, Definition) and fact.head == link.left]

@@ -32,7 +32,7 @@ def unsolved_row(link: Link, premise: Equation, solving: Hearing, fresh: bool) -
         if atom in written or not isinstance(atom, Sym) or atom.letter not in SCALES
     )
     evidence = replace(evidence, lone=tuple(lone))
-    arrow = link.statement.joint in ("implies", "iff")
+    arrow = link.statement.follows_an_arrow
     if evidence.failed and _is_sure(link, premise, evidence):
         slip = telling_mend(replace(evidence, lone=foreign), evidence.failed, in_chain=False, places=(3, 2))
         slip = None if slip and slip.is_trivial else slip

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from derivations.context.problem import Domain
-from derivations.formula.symbols import stem
+from derivations.formula.symbols import base_name, stem
 from derivations.formula.tree import (
     TWO,
     ZERO,
@@ -57,7 +57,7 @@ def is_zero(tree: Expr) -> bool:
 
 def is_name(tree: Expr) -> bool:
     r"""A symbol, a member of a family, or a power such as `\sigma^2`."""
-    return stem(tree.base if isinstance(tree, Pow) else tree) is not None
+    return base_name(tree) is not None
 
 
 def is_generic(tree: Expr) -> bool:

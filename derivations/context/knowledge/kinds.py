@@ -10,7 +10,8 @@ from typing import TypeGuard
 from derivations.context.knowledge.domains import is_zero
 from derivations.context.knowledge.naming import Names, run_of
 from derivations.context.laws import LawCall, density_call, law_call
-from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.parts import summands
+from derivations.formula.symbols import base_name, free_symbols, stem
 from derivations.formula.tree import (
     TWO,
     Add,
@@ -281,7 +282,7 @@ class Kinds:
 
     def _demand_scalar(self, tree: Expr) -> None:
         """In `exp(t^T X)`, X is a column."""
-        for term in tree.terms if isinstance(tree, Add) else (tree,):
+        for term in summands(tree):
             if isinstance(term, Mul) and self.of(term) is ROW:
                 self._demand(term.factors[-1], COLUMN)
 
@@ -384,7 +385,7 @@ def _law_in(node: Call | Relation) -> tuple[LawCall, Expr] | None:
 
 
 def _is_capital_term(tree: Expr) -> bool:
-    name = stem(tree.base if isinstance(tree, Pow) else tree)
+    name = base_name(tree)
     return name is not None and is_capital(name) and len(name.letter) != 2 and not name.letter[1:].isupper()
 
 

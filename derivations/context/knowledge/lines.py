@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from derivations.context.knowledge.naming import Names
+from derivations.formula.symbols import free_symbols
 from derivations.formula.tree import Derivative, Expr, Index, Relation, Sym
 from derivations.reading.page import Statement
 
@@ -20,6 +22,10 @@ class Line:
     def offset(self) -> int:
         signs = self.statement.signs
         return signs[0].offset if signs else self.statement.sides[0].span.start
+
+    @cached_property
+    def symbols(self) -> frozenset[Sym]:
+        return frozenset(symbol for tree in self.trees if tree for symbol in free_symbols(tree))
 
     @property
     def varied(self) -> Iterator[Sym]:

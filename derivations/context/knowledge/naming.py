@@ -15,7 +15,8 @@ from typing import NamedTuple
 from derivations.context.knowledge.domains import numeric
 from derivations.formula.latex import to_latex
 from derivations.formula.names import plain_name
-from derivations.formula.symbols import free_symbols, rewrite, stem
+from derivations.formula.parts import listed
+from derivations.formula.symbols import base_name, free_symbols, rewrite, stem
 from derivations.formula.tree import (
     ONE,
     ZERO,
@@ -95,11 +96,6 @@ def run_of(tree: Expr) -> tuple[Expr, Expr] | None:
     return None
 
 
-def listed(tree: Expr) -> tuple[Expr, ...]:
-    """The items of `a, b, c`, or else the tree alone."""
-    return tree.rows[0] if isinstance(tree, Matrix) and len(tree.rows) == 1 else (tree,)
-
-
 class Names:
     """How a page uses its letters."""
 
@@ -155,7 +151,7 @@ class Names:
                 return
             case Relation("sim", Pow(Sym() as base) as square):
                 self._atoms[square] = base.but(label="sq")
-            case Expectation(body) | Covariance(body) | Relation("sim", body) if name := _alone(body):
+            case Expectation(body) | Covariance(body) | Relation("sim", body) if name := base_name(body):
                 self.random.add(name)
                 self._members.update(
                     POSSIBLE_INDICES.intersection(body.children[1:]) if isinstance(body, Index) else ()
@@ -188,7 +184,7 @@ class Names:
         if name is None or (name.letter not in _MEASURES and not (call.given and name.letter in _DENSITIES)):
             return
         self.conditioned.update(symbol for part in call.given for symbol in free_symbols(part))
-        self.outcomes.update(symbol for part in call.args if (symbol := _alone(part)))
+        self.outcomes.update(symbol for part in call.args if (symbol := base_name(part)))
         self._measures.add(name.letter)
 
     def is_probability(self, call: Expr) -> bool:
@@ -360,10 +356,6 @@ def shift_of(script: Expr) -> tuple[Sym, Fraction] | None:
 def _minimum(signature: Signature) -> set[Sym]:
     """Beside a sample, `x_m` is the least possible value, unless m runs somewhere."""
     return {Sym("m")} if signature.base == Sym("x") else set()
-
-
-def _alone(tree: Expr) -> Sym | None:
-    return stem(tree.base if isinstance(tree, Pow) else tree)
 
 
 def _is_small_latin(script: Sym) -> bool:

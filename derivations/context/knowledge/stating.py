@@ -22,9 +22,10 @@ from derivations.context.knowledge.facts import (
 )
 from derivations.context.knowledge.kinds import is_capital
 from derivations.context.knowledge.lines import Line
-from derivations.context.knowledge.naming import called, listed, run_of, shift_of
+from derivations.context.knowledge.naming import called, run_of, shift_of
 from derivations.context.laws import density_call, law_call
 from derivations.context.problem import Domain
+from derivations.formula.parts import listed
 from derivations.formula.symbols import free_symbols, stem
 from derivations.formula.tree import (
     INFINITY,

@@ -13,7 +13,8 @@ from derivations.context.knowledge.naming import CALLED, OPAQUE, as_latex, calle
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.laws import density_call
 from derivations.context.meaning.probability import Probability, support_of
-from derivations.formula.symbols import free_symbols, replace, stem, substitute
+from derivations.formula.parts import multiplicands
+from derivations.formula.symbols import base_name, free_symbols, replace, stem, substitute
 from derivations.formula.tree import (
     INFINITY,
     ONE,
@@ -139,7 +140,7 @@ class Binders:
     def _as_symbol(self, variable: Expr, body: Expr) -> tuple[Sym, Expr]:
         if isinstance(variable, Sym):
             return variable, body
-        name = stem(variable.base if isinstance(variable, Pow) else variable)
+        name = base_name(variable)
         dummy = self._notes.dummy("t")
         body = replace(body, {variable: dummy})
         if name is None or (isinstance(variable, Pow) and name in free_symbols(body)):
@@ -257,7 +258,7 @@ class Binders:
 
 def _beside_a_vector_density(tree: Integral, scope: Scope) -> Expr | None:
     """The constant factors of an integrand that is otherwise a vector's density, whose mass is 1."""
-    factors = tree.body.factors if isinstance(tree.body, Mul) else (tree.body,)
+    factors = multiplicands(tree.body)
     varying = [factor for factor in factors if stem(tree.variable) in free_symbols(factor)]
     law = density_call(varying[0]) if len(varying) == 1 and isinstance(varying[0], Call) else None
     if law is None or law.point != tree.variable or tree.low or scope.kinds.of(tree.variable) is SCALAR:

@@ -9,13 +9,14 @@ from derivations.context.errors import MeaningError
 from derivations.context.knowledge.domains import numeric
 from derivations.context.knowledge.facts import Definition, Sized
 from derivations.context.knowledge.kinds import COLUMN, SCALAR
-from derivations.context.knowledge.naming import as_latex, called, listed
+from derivations.context.knowledge.naming import as_latex, called
 from derivations.context.knowledge.scope import Notes, Scope
 from derivations.context.meaning.lookup import Lookup
 from derivations.context.meaning.matching import Bindings, plain
 from derivations.context.meaning.sequences import Sequences, recurs, with_plain_scripts
 from derivations.context.meaning.usual import array_of, entries_of
-from derivations.formula.symbols import Binder, free_symbols, replace, rewrite, stem, substitute
+from derivations.formula.parts import listed
+from derivations.formula.symbols import Binder, base_name, free_symbols, replace, rewrite, stem, substitute
 from derivations.formula.tree import (
     ONE,
     TWO,
@@ -133,7 +134,7 @@ class Expander:
                 inside = place._replace(averaged=True)
                 if isinstance(tree, Expectation) and (density := _density_named_by(tree.over, self._scope)):
                     tree = tree.but(over=density)
-                    inside = inside.hiding(*filter(None, map(_named, density.args)))
+                    inside = inside.hiding(*filter(None, map(base_name, density.args)))
                 return self._defined(tree, place) or tree.map(lambda child: self._expand(child, inside))
             case UpTo(_, left, right, variables):
                 inside = place.hiding(*variables)
@@ -210,7 +211,7 @@ class Expander:
             return substitute(slope, {point: self._expand(call.args[0], place)})
         if self._scope.names.is_probability(call):
             # Its arguments name random variables, which their definitions would blur.
-            names = (_named(part) for part in call.args + call.given)
+            names = (base_name(part) for part in call.args + call.given)
             place = place.hiding(*(name for name in names if name))._replace(averaged=True)
         if isinstance(function, Index) and name is not None and name.letter in "FMG":
             scripts = tuple(
@@ -273,7 +274,7 @@ class Expander:
         if len(self._lookup.open) > _DEPTH:
             raise MeaningError(f"the definitions are nested more than {_DEPTH} deep")
         arguments = {parameter: self._expand(argument, place) for parameter, argument in bindings.items()}
-        inside = place.hiding(*(name for parameter in bindings if (name := _named(parameter))))
+        inside = place.hiding(*(name for parameter in bindings if (name := base_name(parameter))))
         self._lookup.open.append(definition)
         body = self._expand(definition.body, inside)
         self._lookup.open.pop()
@@ -327,10 +328,6 @@ def _density_named_by(over: Expr | None, scope: Scope) -> Call | None:
         heads = {definition.head for definition in scope.facts.find(Definition, called(over))}
         over = heads.pop() if len(heads) == 1 else None
     return over if isinstance(over, Call) else None
-
-
-def _named(tree: Expr) -> Sym | None:
-    return stem(tree.base if isinstance(tree, Pow) else tree)
 
 
 def _natural_variable(body: Expr, scope: Scope) -> Expr:

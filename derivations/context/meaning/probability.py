@@ -13,7 +13,7 @@ from derivations.context.laws import LawCall, density_call, law_call
 from derivations.context.meaning.densities import FilledLaw, fill
 from derivations.context.meaning.support import within_support
 from derivations.context.meaning.usual import density_at, law_of
-from derivations.formula.symbols import free_symbols, stem, substitute
+from derivations.formula.symbols import base_name, free_symbols, stem, substitute
 from derivations.formula.tree import (
     INFINITY,
     ONE,
@@ -211,7 +211,7 @@ class Probability:
     def _outcome(self, part: Expr) -> Outcome | None:
         stated = isinstance(part, Relation) and part.comparison == "="
         variable, value = part.children if stated else (part, part)
-        name = stem(variable.base if isinstance(variable, Pow) else variable)
+        name = base_name(variable)
         if name is None or (stated and any(map(self._scope.is_random, free_symbols(value)))):
             return None
         indices = tuple(map(self._lower, variable.indices)) if isinstance(variable, Index) else ()

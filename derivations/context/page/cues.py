@@ -84,7 +84,7 @@ def supposes(line: Line) -> bool:
 
 def follows_on(line: Line) -> bool:
     """Whether it is offered as a consequence."""
-    return line.statement.joint in ("implies", "iff") or bool(_FOLLOWS.search(_clause(line)))
+    return line.statement.follows_an_arrow or bool(_FOLLOWS.search(_clause(line)))
 
 
 def sets_to_zero(line: Line) -> bool:

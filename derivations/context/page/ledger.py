@@ -245,7 +245,7 @@ class Ledger:
         if line.statement.inline and recalls(line):
             self.at_hand += (fact for fact in facts_of(line, line.offset) if isinstance(fact, Condition))
         self.varied.update(line.varied)
-        self.seen.update(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
+        self.seen.update(line.symbols)
 
     def take(
         self,

@@ -31,7 +31,7 @@ from derivations.context.page.cues import (
 )
 from derivations.context.page.prose import said_in_passing
 from derivations.context.page.suppositions import is_simple_condition
-from derivations.formula.symbols import free_symbols, stem
+from derivations.formula.symbols import stem
 from derivations.formula.tree import Derivative, Expr, Sym
 
 _REACH = 12
@@ -71,7 +71,7 @@ class Outline:
             else:
                 if main and (line.statement.joint in ("row", "implies", "iff")):
                     self.continued.add(main)
-                if main and line.statement.joint in ("implies", "iff"):
+                if main and line.statement.follows_an_arrow:
                     self.premises.add(main)
                 if main and line.statement.joint == "or":
                     self.alternatives.add(main)
@@ -199,10 +199,7 @@ def _isolates(line: Line, previous: Line) -> bool:
     before, after = previous.statement, line.statement
     if after.inline or after.formula != before.formula + 1 or explains(line) or len(before.signs) != 1:
         return False
-    own, theirs = (
-        {s for tree in each.trees if tree for s in free_symbols(tree)} for each in (line, previous)
-    )
-    return previous.is_equation and not _is_named(previous) and own <= theirs
+    return previous.is_equation and not _is_named(previous) and line.symbols <= previous.symbols
 
 
 def _is_named(line: Line) -> bool:

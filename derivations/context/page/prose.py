@@ -9,9 +9,9 @@ from itertools import product, takewhile
 from derivations.context.knowledge.domains import POSITIVE, POSITIVE_DEFINITE, is_generic
 from derivations.context.knowledge.facts import Bounded, Fact, Random, Sized, Tied
 from derivations.context.knowledge.lines import Line
-from derivations.context.knowledge.naming import listed
 from derivations.context.knowledge.stating import each, stated
 from derivations.context.problem import Domain
+from derivations.formula.parts import listed
 from derivations.formula.symbols import stem
 from derivations.formula.tree import (
     ONE,

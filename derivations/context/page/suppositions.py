@@ -66,20 +66,19 @@ class Suppositions:
 
     def _suppose(self, line: Line) -> list[Line]:
         """Open this case, and give the lines of the one that it ends."""
-        symbols = _symbols(line)
-        old = self._open.get(symbols)
-        if old and old.stated is line:
-            return []
-        lines = [old.stated, *old.lines] if old else []
-        ends = old and _are_exclusive(old.stated, line)
-        self._open[symbols] = _Case(line, [] if ends else lines)
-        return lines if ends else []
+        case = self._open.get(line.symbols)
+        if case is None or (case.stated is not line and _are_exclusive(case.stated, line)):
+            self._open[line.symbols] = _Case(line)
+            return [case.stated, *case.lines] if case else []
+        if case.stated is not line:
+            case.lines.append(case.stated)
+            case.stated = line
+        return []
 
     def note(self, line: Line) -> None:
         """This line was worked out, perhaps in one of the open cases."""
-        own = _symbols(line)
         for symbols, case in self._open.items():
-            if not symbols.isdisjoint(own):
+            if not symbols.isdisjoint(line.symbols):
                 case.lines.append(line)
 
     def restrict(self, symbol: Sym) -> bool:
@@ -118,7 +117,7 @@ def piece_of(line: Line, asides: Sequence[Line]) -> Piece | None:
     if not line.is_equation or None in line.trees or not isinstance(head, Call | Index):
         return None
     cases = (case for case in asides if is_simple_condition(case))
-    return next((Piece(line, c) for c in cases if not _symbols(c).isdisjoint(free_symbols(head))), None)
+    return next((Piece(line, c) for c in cases if not c.symbols.isdisjoint(free_symbols(head))), None)
 
 
 def joined(pieces: Sequence[Piece]) -> Cases:
@@ -137,10 +136,6 @@ def is_simple_condition(line: Line) -> bool:
 def _is_simple(side: Expr) -> bool:
     inner = side.args[0] if isinstance(side, Apply) and side.function == "abs" else side
     return is_name(inner) or numeric(inner) is not None
-
-
-def _symbols(line: Line) -> frozenset[Sym]:
-    return frozenset(symbol for tree in line.trees if tree for symbol in free_symbols(tree))
 
 
 def _relations(line: Line) -> Iterator[Relation]:

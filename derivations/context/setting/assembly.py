@@ -89,8 +89,7 @@ class Assembly:
 
     def _describe(self, symbol: Sym) -> None:
         scope, tree = self._scope, self._tree
-        averages = (node for node in tree.walk() if isinstance(node, Expectation | Covariance))
-        if is_observed(symbol, {s for node in averages for s in free_symbols(node.but(given=()))}, scope):
+        if is_observed(symbol, tree, scope):
             return
         known = Describer(self._translation, symbol).randomness()
         if known.law and is_tied(symbol, self._chancy, scope):

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from derivations.context.knowledge.facts import Apart, Definition, Distributed, Tied
 from derivations.context.knowledge.scope import Scope
 from derivations.context.meaning.usual import entries_of
+from derivations.formula.parts import summands
 from derivations.formula.symbols import free_symbols
-from derivations.formula.tree import Add, Covariance, Density, Expectation, Expr, Outcome, Sym
+from derivations.formula.tree import Covariance, Density, Expectation, Expr, Outcome, Sym
 
 
 def is_independent(symbol: Sym, tree: Expr, random: Collection[Sym], scope: Scope) -> bool:
@@ -31,15 +32,11 @@ def _met_together(tree: Expr, random: Collection[Sym]) -> Iterator[set[Sym]]:
     for node in tree.walk():
         match node:
             case Covariance(left, right, ()):
-                yield from (within(a, b) for a in _terms(left) for b in _terms(right))
+                yield from (within(a, b) for a in summands(left) for b in summands(right))
             case Covariance() | Expectation():
                 yield within(node)
             case Density():
                 yield {part.variable for part in node.children if isinstance(part, Outcome)}
-
-
-def _terms(tree: Expr) -> tuple[Expr, ...]:
-    return tree.terms if isinstance(tree, Add) else (tree,)
 
 
 def is_tied(symbol: Sym, random: Collection[Sym], scope: Scope) -> bool:
@@ -54,7 +51,7 @@ def _has_own_law(symbol: Sym, other: Sym, scope: Scope) -> bool:
     return scope.facts.latest(Distributed, symbol) is not None and other not in _parameters(symbol, scope)
 
 
-def is_observed(symbol: Sym, averaged: Collection[Sym], scope: Scope) -> bool:
+def is_observed(symbol: Sym, tree: Expr, scope: Scope) -> bool:
     """Whether this is the data of a posterior: each of the two laws mentions the other's variable.
 
     Such laws are no hierarchy, so the variable that is not being averaged is held fixed.
@@ -63,6 +60,8 @@ def is_observed(symbol: Sym, averaged: Collection[Sym], scope: Scope) -> bool:
     for other in _parameters(symbol, scope) if own else ():
         theirs = scope.facts.latest(Distributed, other)
         if own and theirs and other != symbol and symbol in _parameters(other, scope):
+            averages = (node for node in tree.walk() if isinstance(node, Expectation | Covariance))
+            averaged = {s for node in averages for s in free_symbols(node.but(given=()))}
             if (symbol in averaged) != (other in averaged):
                 return other in averaged
             return (own.offset or 0) < (theirs.offset or 0)

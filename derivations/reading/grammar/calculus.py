@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import chain, pairwise
 
+from derivations.formula.parts import multiplicands
 from derivations.formula.symbols import replace
 from derivations.formula.tree import (
     Apply,
@@ -12,7 +13,6 @@ from derivations.formula.tree import (
     Div,
     Expr,
     Integral,
-    Mul,
     Num,
     Pow,
     Relation,
@@ -302,7 +302,7 @@ def _without_differential(parser: Parser, sign: Item) -> tuple[Expr, list[Expr]]
     r"""`\int \frac{dx}{x}` has its dx above, `\int_x p(x)` has it below, and `\int f(x)` has one choice."""
     first = parser.position
     body = parser.term()
-    for factor in body.factors if isinstance(body, Mul) else (body,):
+    for factor in multiplicands(body):
         for node in factor.numerator.walk() if isinstance(factor, Div) else ():
             if isinstance(node, Apply) and node.function == "differential":
                 return replace(body, {node: number(1).but(span=node.span)}), [node.args[0]]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
+from derivations.formula.parts import listed
 from derivations.formula.symbols import fresh, rewrite, substitute
 from derivations.formula.tree import (
     INFINITY,
@@ -270,17 +271,13 @@ def fold_table(rows: list[list[Expr]], span: Span) -> Expr:
     for row in rows:
         cells = row[:1] if all(map(is_dots, row)) else _fold_entries(row, "row", variable)
         lines.append(cells[0] if len(cells) == 1 else Matrix((tuple(cells),), span=span))
-    return Matrix(tuple(_cells(line) for line in _fold_entries(lines, "stack")), span=span)
+    return Matrix(tuple(listed(line) for line in _fold_entries(lines, "stack")), span=span)
 
 
 def _fold_entries(entries: list[Expr], fold: Fold, variable: Sym | None = None) -> list[Expr]:
     """In a matrix, `0 ... a` is a run of zeros more often than a count from 0 to a."""
-    is_sparse = any(ZERO in _cells(entry) for entry in entries)
+    is_sparse = any(ZERO in listed(entry) for entry in entries)
     return entries if is_sparse else fold_dots(entries, fold, variable)
-
-
-def _cells(line: Expr) -> tuple[Expr, ...]:
-    return line.rows[0] if isinstance(line, Matrix) and len(line.rows) == 1 else (line,)
 
 
 def _diagonal(rows: list[list[Expr]], span: Span) -> Expr | None:
