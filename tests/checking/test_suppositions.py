@@ -46,6 +46,10 @@ NOTES = {
 
         **Exercise 2.** Take the cube, $f(x) = x^3$. Then $f'(x) = «3x^2¦2x^2».$
     """,
+    "an exercise that opens with two definitions": r"""
+        **Exercise 1.** $a = x + 1, \quad b = x - 1$. Then
+        $$ ab = «x^2 - 1¦x^2 + 1». $$
+    """,
     "a law under each hypothesis": r"""
         Under $H_0$, $X \sim N(0, 1)$, and under $H_1$, $X \sim N(2, 1)$.
         Under $H_0$, $E[X^2] = «1¦5»$.

@@ -181,7 +181,8 @@ class Ledger:
                     self.supersede(name, before)
 
     def _enter(self, first: Line) -> None:
-        self.suppositions.close()
+        for ended in self.suppositions.ended_by_section(first):
+            self._withdraw(ended)
         self._pieces = Pieces()
         self._section = first.statement.section
         lines = self._sections[self._section]

@@ -35,15 +35,20 @@ class Suppositions:
         self._hypotheses: dict[Expr | None, list[Line]] = defaultdict(list)
         self._hypothesis: Expr | None = None
 
+    def ended_by_section(self, first: Line) -> list[Line]:
+        """The lines of the last exercise, if this section is the next one."""
+        self._close()
+        if not opens_an_exercise(first.statement):
+            return []
+        ended, self._exercise = self._exercise or [], []
+        return ended
+
     def ended_by(self, line: Line) -> Iterator[Line]:
         """The lines that no longer hold, now that the page has come to this one."""
-        if opens_an_exercise(line.statement):
-            yield from self._exercise or ()
-            self._exercise = []
         if generalises(line):
             yield from self._examples
             yield from (each for case in self._open.values() for each in (case.stated, *case.lines))
-            self.close()
+            self._close()
         if self._under.get(line, self._hypothesis) != self._hypothesis:
             yield from self._hypotheses[self._hypothesis]
         for case in filter(is_simple_condition, self._asides.get(line, ())):
@@ -84,7 +89,7 @@ class Suppositions:
     def restrict(self, symbol: Sym) -> bool:
         return any(symbol in symbols for symbols in self._open)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         self._open, self._examples = {}, []
 
 
